@@ -1,0 +1,3 @@
+from toolctl.cli.main import main
+
+main()

@@ -1,0 +1,90 @@
+"""Everything that reaches a terminal passes through here, so that users' text stays text."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, TextIO
+
+from toolctl.model.text import printable, shorten
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Span = str | tuple[str, str]
+"""Plain text, or text and the rich style to show it in. Never markup."""
+
+
+def say(*spans: Span) -> None:
+    """Print one line of a result, on stdout."""
+    _write(sys.stdout, spans)
+
+
+def tell(*spans: Span) -> None:
+    """Print one line of progress or explanation, on stderr."""
+    _write(sys.stderr, spans)
+
+
+def say_json(document: object) -> None:
+    # ASCII escapes keep control characters out of terminals, and suit any locale.
+    print(json.dumps(document, indent=2))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[Span]], indent: str = "") -> None:
+    """Print aligned columns, one line a row. On a terminal, the last column is cut to fit."""
+    from rich.cells import cell_len
+
+    table = [[_cell((title, "bold")) for title in header]] if header else []
+    table += [[_cell(span) for span in row] for row in rows]
+    widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
+    room = sys.maxsize
+    if sys.stdout.isatty():
+        room = max(20, console(sys.stdout).width - len(indent) - sum(w + 2 for w in widths[:-1]))
+    for *cells, (last, last_style) in table:
+        padded = [
+            (text + " " * (width - cell_len(text) + 2), style)
+            for (text, style), width in zip(cells, widths, strict=False)
+        ]
+        say(indent, *padded, (shorten(last, room), last_style))
+
+
+def is_styled(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+@cache
+def console(stream: TextIO) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def _cell(span: Span) -> tuple[str, str]:
+    text, style = _styled(span)
+    return " ".join(text.split()), style
+
+
+def _styled(span: Span) -> tuple[str, str]:
+    text, style = (span, "") if isinstance(span, str) else span
+    return printable(text), style
+
+
+def _write(stream: TextIO, spans: Sequence[Span]) -> None:
+    if is_styled(stream):
+        from rich.text import Text
+
+        console(stream).print(Text.assemble(*map(_styled, spans)))
+    else:
+        line = "".join(text for text, _ in map(_styled, spans)).rstrip(" ")
+        # GitHub's runner would take such a line for a command of its own.
+        if os.environ.get("GITHUB_ACTIONS"):
+            line = _without_workflow_commands(line)
+        print(line, file=stream)
+
+
+def _without_workflow_commands(text: str) -> str:
+    lines = text.replace("##[", "##\\[").split("\n")
+    return "\n".join(
+        line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line for line in lines
+    )

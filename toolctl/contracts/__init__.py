@@ -1,0 +1,1 @@
+"""tools.yaml: reading it with line numbers, and the contracts that it holds."""

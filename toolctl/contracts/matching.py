@@ -1,0 +1,42 @@
+"""The conditions of `fails_when`, `until` and a prerequisite's `result`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from toolctl.contracts.schemas import Schema
+from toolctl.model.paths import ABSENT, value_at
+
+_ASSERTIONS = frozenset(
+    {"type", "enum", "const", "not", "allOf", "anyOf", "oneOf", "if", "then", "else"}
+    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    | {"minLength", "maxLength", "pattern", "format", "uniqueItems"}
+    | {"items", "prefixItems", "contains", "minItems", "maxItems", "minContains", "maxContains"}
+    | {"properties", "required", "additionalProperties", "minProperties", "maxProperties"}
+)
+
+
+class Match:
+    """Dotted paths, each with a value or a schema. A result matches if every path fits."""
+
+    def __init__(self, json: Mapping[str, Any]) -> None:
+        self.json = json
+        self.schemas = {path: Schema(_as_schema(wanted)) for path, wanted in json.items()}
+
+    def matches(self, result: Any) -> bool:
+        return all(
+            (found := value_at(result, path)) is not ABSENT and schema.accepts(found)
+            for path, schema in self.schemas.items()
+        )
+
+
+def _as_schema(wanted: Any) -> dict[str, Any]:
+    keywords = set(wanted) - {"description", "title"} if isinstance(wanted, dict) else None
+    if not keywords or not keywords <= _ASSERTIONS:
+        return {"const": wanted}
+    # In JSON Schema `minItems: 1` holds for null too, which nobody means by it here.
+    for keyword, kind in (("minItems", "array"), ("minLength", "string"), ("pattern", "string")):
+        if keyword in wanted:
+            return {"type": kind, **wanted}
+    if keywords & {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}:
+        return {"type": "number", **wanted}
+    return dict(wanted)

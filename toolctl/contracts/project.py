@@ -1,0 +1,111 @@
+"""A whole tools.yaml, with its includes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from toolctl.contracts.names import matches_any
+from toolctl.contracts.origins import Origin
+from toolctl.contracts.tools import Tool
+from toolctl.model.errors import InputError
+from toolctl.model.paths import ABSENT
+from toolctl.model.text import suggestion
+
+Verdict = Literal["allow", "confirm", "deny"]
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """The tools that are named, and those that are tagged."""
+
+    tools: tuple[str, ...]
+    tags: tuple[str, ...]
+    origin: Origin
+
+    def includes(self, tool: Tool) -> bool:
+        return matches_any(tool.name, self.tools) or any(tag in self.tags for tag in tool.tags)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str
+    selection: Selection | None
+    """None for every tool."""
+    when: str | None
+    then: Verdict
+    reason: str
+    origin: Origin
+
+    def applies_to(self, tool: Tool) -> bool:
+        return self.selection is None or self.selection.includes(tool)
+
+
+@dataclass(frozen=True, slots=True)
+class ContextKey:
+    origin: Origin
+    description: str = ""
+    required: bool = False
+    type: str = "string"
+    env: str | None = None
+    default: Any = ABSENT
+    secret: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    name: str
+    keys: Mapping[str, Any]
+    origin: Origin
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    origin: Origin
+    token: str
+    profile: str | None = None
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    max_calls: int | None = None
+    max_repeats: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    origin: Origin
+    tools: Mapping[str, Tool] = field(default_factory=dict)
+    context: Mapping[str, ContextKey] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    default_verdict: Verdict | None = None
+    profiles: Mapping[str, Selection] = field(default_factory=dict)
+    servers: Mapping[str, Server] = field(default_factory=dict)
+    pinned: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """The definitions in tools.lock, for each server that it has."""
+    callers: Mapping[str, Caller] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    limits: Limits | None = None
+    state: str | None = None
+    ignored_codes: tuple[str, ...] = ()
+    is_catalog: bool = False
+    """The file is a provider's or a server's tool list, which has no place for our keys."""
+
+    @property
+    def folder(self) -> Path:
+        return self.origin.folder
+
+    def profile(self, name: str) -> Selection:
+        if name not in self.profiles:
+            fix = suggestion(name, self.profiles, "profiles")
+            raise InputError(f"There is no profile {name}.", fix, code="unknown-profile")
+        return self.profiles[name]
+
+    def tools_of(self, profile: str | None) -> dict[str, Tool]:
+        selection = None if profile is None else self.profile(profile)
+        return {
+            name: tool
+            for name, tool in self.tools.items()
+            if selection is None or selection.includes(tool)
+        }

@@ -1,0 +1,181 @@
+"""A JSON Schema: its verdict on a value, and what it says about an object's properties."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+import jsonschema_rs
+
+from toolctl.model import limits
+
+JsonSchema = dict[str, Any]
+Error = jsonschema_rs.ValidationError
+
+_PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=limits.PATTERN_STEPS)
+_SAME_PLACE_LISTS = ("allOf", "anyOf", "oneOf")
+_SAME_PLACE = ("if", "then", "else")
+_SAME_PLACE_MAPS = ("dependentSchemas", "dependencies")
+
+
+class Schema:
+    """Compiled on first use. It honours `$schema`, and never fetches a `$ref`."""
+
+    def __init__(self, json: Any, *, formats: bool = True) -> None:
+        self.json = json
+        self._formats = formats
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The compiled validator cannot be pickled; another process builds its own.
+        return _restored, (self.json, self._formats)
+
+    @cached_property
+    def _compiled(self) -> jsonschema_rs.Validator | ValueError:
+        try:
+            return jsonschema_rs.validator_for(
+                self.json, offline=True, validate_formats=self._formats, pattern_options=_PATTERNS
+            )
+        except ValueError as error:
+            return error
+
+    @cached_property
+    def fault(self) -> ValueError | None:
+        """Why this schema cannot be used, if it cannot. Such a schema accepts nothing."""
+        return self._compiled if isinstance(self._compiled, ValueError) else None
+
+    def accepts(self, value: Any) -> bool:
+        validator = self._compiled
+        return not isinstance(validator, ValueError) and validator.is_valid(value)
+
+    def errors(self, value: Any) -> Iterator[Error]:
+        validator = self._compiled
+        return iter(()) if isinstance(validator, ValueError) else validator.iter_errors(value)
+
+    @cached_property
+    def properties(self) -> dict[str, Any]:
+        """The top-level properties, through `$ref` and the combinators."""
+        found: dict[str, Any] = {}
+        for node in self.branches(self.json):
+            for name, schema in _mapping(node.get("properties")).items():
+                found.setdefault(name, schema)
+        return found
+
+    @cached_property
+    def required(self) -> list[str]:
+        """The top-level properties that every value must have."""
+        nodes = self.branches(self.json, certain=True)
+        return list(dict.fromkeys(name for node in nodes for name in _names(node.get("required"))))
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """Every top-level name that the schema mentions."""
+        required = (_names(node.get("required")) for node in self.branches(self.json))
+        return frozenset(self.properties).union(*required)
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The defaults of top-level properties, bar those that their own schema refuses."""
+        found: dict[str, Any] = {}
+        for node in self.branches(self.json, certain=True):
+            for name, schema in _mapping(node.get("properties")).items():
+                for branch in self.branches(schema, certain=True):
+                    if "default" in branch:
+                        found.setdefault(name, branch["default"])
+        unfit = {error.instance_path[0] for error in self.errors(found) if error.instance_path}
+        return {name: value for name, value in found.items() if name not in unfit}
+
+    def allows_extra(self, name: str) -> bool:
+        """Whether the schema says in so many words that a property it does not list is welcome."""
+        for node in self.branches(self.json):
+            if any(
+                node.get(keyword, False) is not False
+                for keyword in ("additionalProperties", "unevaluatedProperties")
+            ):
+                return True
+            patterns = _mapping(node.get("patternProperties"))
+            if any(Schema({"pattern": pattern}).accepts(name) for pattern in patterns):
+                return True
+        return False
+
+    def types(self, node: Any) -> set[str]:
+        """The types that `node`, a part of this schema, names. Empty if it names none."""
+        found: set[str] = set()
+        for branch in self.branches(node):
+            declared = branch.get("type")
+            found.update([declared] if isinstance(declared, str) else _names(declared))
+        return found
+
+    def branches(self, node: Any, *, certain: bool = False) -> Iterator[JsonSchema]:
+        """`node` and the schemas that apply to the same value; if `certain`, to every value."""
+        pending, seen = [node], set()
+        while pending:
+            node = pending.pop(0)
+            if not isinstance(node, dict) or id(node) in seen:
+                continue
+            seen.add(id(node))
+            yield node
+            if isinstance(reference := node.get("$ref"), str):
+                pending.append(self.target(reference))
+            for keyword in ("allOf",) if certain else _SAME_PLACE_LISTS:
+                pending += node[keyword] if isinstance(node.get(keyword), list) else []
+            if not certain:
+                pending += [node.get(keyword) for keyword in _SAME_PLACE]
+                pending += [s for key in _SAME_PLACE_MAPS for s in _mapping(node.get(key)).values()]
+
+    def target(self, reference: str) -> Any:
+        """What a `$ref` inside this schema points at, or None."""
+        base, _, fragment = reference.partition("#")
+        node = self._identified("$id", base) if base else self.json
+        if fragment and not fragment.startswith("/"):
+            return self._identified("$anchor", fragment) or self._identified("$id", f"#{fragment}")
+        for token in unquote(fragment).split("/")[1:]:
+            key = token.replace("~1", "/").replace("~0", "~")
+            if isinstance(node, list) and re.fullmatch(r"[0-9]{1,9}", key) and int(key) < len(node):
+                node = node[int(key)]
+            else:
+                node = _mapping(node).get(key)
+        return node
+
+    def _identified(self, keyword: str, name: str) -> JsonSchema | None:
+        return next((node for _, node in subschemas(self.json) if node.get(keyword) == name), None)
+
+
+_HOLDS_ONE = frozenset(
+    {*_SAME_PLACE, "not", "items", "additionalItems", "unevaluatedItems", "contains"}
+    | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
+)
+_HOLDS_LIST = frozenset({*_SAME_PLACE_LISTS, "prefixItems", "items"})
+_HOLDS_MAP = frozenset(
+    {*_SAME_PLACE_MAPS, "properties", "patternProperties", "$defs", "definitions"}
+)
+
+
+def subschemas(
+    node: Any, path: tuple[str | int, ...] = ()
+) -> Iterator[tuple[tuple[str | int, ...], JsonSchema]]:
+    """`node` and every schema written inside it, with its path. It follows no `$ref`."""
+    if not isinstance(node, dict):
+        return
+    yield path, node
+    for keyword, value in node.items():
+        if keyword in _HOLDS_MAP and isinstance(value, dict):
+            for name, inner in value.items():
+                yield from subschemas(inner, (*path, keyword, name))
+        elif keyword in _HOLDS_LIST and isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from subschemas(inner, (*path, keyword, index))
+        elif keyword in _HOLDS_ONE:
+            yield from subschemas(value, (*path, keyword))
+
+
+def _restored(json: Any, formats: bool) -> Schema:
+    return Schema(json, formats=formats)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _names(value: Any) -> list[str]:
+    return [name for name in value if isinstance(name, str)] if isinstance(value, list) else []

@@ -1,0 +1,173 @@
+"""One tool's contract."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from toolctl.contracts import templates
+from toolctl.contracts.matching import Match
+from toolctl.contracts.origins import Entry
+from toolctl.contracts.runs import Command, Http, RunSpec
+from toolctl.contracts.schemas import JsonSchema, Schema
+from toolctl.model.canonical import digest
+from toolctl.model.stages import Effect
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    attempts: int
+    backoff: float
+
+
+@dataclass(frozen=True, slots=True)
+class Dedupe:
+    key: tuple[str, ...] | None
+    """None for all the arguments."""
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class RateLimit:
+    calls: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Undo:
+    tool: str
+    args: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Poll:
+    tool: str
+    args: Mapping[str, Any]
+    until: Match
+    every: float
+    timeout: float
+
+
+@dataclass(frozen=True, slots=True)
+class Prerequisite:
+    tool: str
+    same: tuple[str, ...]
+    result: Match
+
+
+@dataclass(frozen=True, slots=True)
+class Permissions:
+    read: tuple[Path, ...] = ()
+    write: tuple[Path, ...] = ()
+    network: bool | tuple[str, ...] | None = None
+    env: tuple[str, ...] = ()
+    paths: Mapping[str, Literal["read", "write"]] = field(default_factory=dict)
+    urls: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Sandbox:
+    memory: int
+    processes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """What a Python handler says about itself, or why it could not be read."""
+
+    input_schema: JsonSchema | None = None
+    output_schema: JsonSchema | None = None
+    description: str = ""
+    error: str | None = None
+    """The handler cannot be imported or called."""
+    schema_error: str | None = None
+    """The handler can be called, but an annotation has no JSON Schema."""
+    parameters: Mapping[str, bool] = field(default_factory=dict)
+    """Each argument that it takes by name, and whether it must be given."""
+    takes_any: bool = False
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    entry: Entry
+    """The keys as written, with the project's defaults beneath them."""
+    folder: Path
+    title: str | None
+    description: str
+    tags: tuple[str, ...]
+    effect: Effect
+    confirm: bool
+    idempotent: bool
+    input_schema: Schema | None
+    """None until the handler or the server has been asked for it."""
+    output_schema: Schema | None
+    inject: Mapping[str, str]
+    run: RunSpec | None
+    fails_when: Match | None
+    spots_failures: bool
+    """Whether a result such as {"ok": false} counts as a failure."""
+    repair: bool
+    timeout: float | None
+    max_output: int
+    approval_ttl: float
+    retry: Retry | None
+    dedupe: Dedupe | None
+    rate_limit: RateLimit | None
+    fallback: str | None
+    undo: Undo | None
+    poll: Poll | None
+    requires: tuple[Prerequisite, ...]
+    permissions: Permissions
+    sandbox: Sandbox | None
+    signature: Signature | None = None
+
+    @property
+    def effect_is_stated(self) -> bool:
+        return "effect" in self.entry.keys
+
+    @property
+    def examples(self) -> list[dict[str, Any]]:
+        return list(self.entry.keys.get("examples", ()))
+
+    @cached_property
+    def shown_schema(self) -> Schema:
+        """The input schema as the model sees it, without injected arguments."""
+        if self.input_schema is None:
+            return Schema({"type": "object", "additionalProperties": True})
+        if not self.inject:
+            return self.input_schema
+        shown = Schema(deepcopy(self.input_schema.json))
+        for node in list(shown.branches(shown.json)):
+            _hide(node, self.inject)
+        return shown
+
+    @cached_property
+    def references(self) -> tuple[templates.Reference, ...]:
+        """Everything that the contract's templates read."""
+        keys = self.entry.keys
+        inner = [keys.get(key, {}).get("args") for key in ("undo", "poll")]
+        run = keys.get("run") if isinstance(self.run, Command | Http) else None
+        return tuple(templates.references([run, *inner]))
+
+    @cached_property
+    def context_keys(self) -> frozenset[str]:
+        read = (reference.head for reference in self.references if reference.scope == "context")
+        return frozenset((*read, *self.inject.values()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the contract does, bar its examples and lint settings."""
+        keys = {k: v for k, v in self.entry.keys.items() if k not in ("examples", "lint")}
+        return digest(self.name, keys, self.input_schema and self.input_schema.json)
+
+
+def _hide(node: JsonSchema, names: Mapping[str, str]) -> None:
+    if isinstance(node.get("properties"), dict):
+        node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}
+    if isinstance(node.get("required"), list):
+        node["required"] = [name for name in node["required"] if name not in list(names)]
+        if not node["required"]:
+            del node["required"]

@@ -1,0 +1,85 @@
+"""Small helpers for text that people and models read."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Controls other than tab and newline, and the marks that reorder or hide what follows them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\U000e0000-\U000e007f]"
+)
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that starts with `head`: by its mark, else by its zero bytes."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
+        return "utf-16-be" if head[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def well_formed(text: str) -> str:
+    """`text` with each half of a surrogate pair, which UTF-8 cannot hold, as U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """`text` with everything that could steer a terminal spelt out as an escape."""
+    text = well_formed(text).replace("\r\n", "\n")
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def quoted(value: object, width: int = 80) -> str:
+    """A value as short JSON, for use inside a sentence."""
+    return shorten(json.dumps(value, ensure_ascii=False, default=str), width)
+
+
+def listed(words: Iterable[str], conjunction: str = "and", most: int = 12) -> str:
+    """ "a, b and c"."""
+    items = list(words)
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1} more"]
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is probably a slip for."""
+    from difflib import get_close_matches
+
+    by_letters = {_letters(name): name for name in known}
+    matches = get_close_matches(_letters(word[:200]), by_letters, n=1, cutoff=0.7)
+    return by_letters[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str], plural: str) -> str:
+    """A sentence that names the nearest known word, or else all of them."""
+    names = list(known)
+    if near := nearest(word, names):
+        return f"Did you mean {near}?"
+    return f"The {plural} are {listed(names, most=30)}." if names else f"There are no {plural}."
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\s_.-]", "", word.lower())

@@ -1,0 +1,1 @@
+"""The trace format: its events, and how they are written and read."""

@@ -1,0 +1,105 @@
+"""The lines of a trace. Importers turn foreign logs into the same events.
+
+These types are a stored format: fields may be added, and none may change its meaning.
+"""
+
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+FORMAT_VERSION = 1
+
+
+class _Line(Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
+    v: int
+    ts: str
+    """ISO 8601 in UTC. Empty where a foreign log has no times."""
+    run: str
+    step: int | None = None
+    """In a foreign log, the number of the message that this came from, counted from 1."""
+
+
+class CallEvent(_Line, tag="call", kw_only=True):
+    """A call as it was sent, written before anything runs."""
+
+    call_id: str
+    tool: str
+    args: Any = UNSET
+    """A JSON value, or the raw text that a model sent. Unset where a log did not capture it."""
+    resolved: str | None = None
+    """The contract's name, where the name as sent had to be repaired or mapped back."""
+    effect: str | None = None
+    idempotent: bool = False
+    context: dict[str, Any] | None = None
+    """The caller's context, without secrets."""
+    profile: str | None = None
+    ref: str | None = None
+    """The id that the model's provider gave the call."""
+    parent: str | None = None
+    """The call on whose behalf this one was made."""
+    role: str | None = None
+    """Why toolctl made the call itself: fallback, poll, undo or resume."""
+    dry_run: bool = False
+    hosted: bool = False
+    """The model's provider ran the call, so a log need not hold its result."""
+
+
+class ErrorFields(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """Why a call failed. A foreign log gives at most a message and its own name for the error."""
+
+    message: str
+    stage: str | None = None
+    code: str | None = None
+    outcome: str | None = None
+    retryable: bool = False
+    details: list[Any] = []
+    approval_id: str | None = None
+    rule: str | None = None
+
+
+class ResultEvent(_Line, tag="result", kw_only=True):
+    call_id: str
+    ok: bool | None = None
+    """None where a foreign log has no mark of success or failure."""
+    data: Any = UNSET
+    """Unset where the call failed, or a log did not capture the result."""
+    error: ErrorFields | None = None
+    tool: str | None = None
+    duration_ms: float | None = None
+    attempts: int = 0
+    repairs: list[Any] = []
+    truncated: bool = False
+    original_bytes: int | None = None
+    rule: str | None = None
+    duplicate_of: str | None = None
+    served_by: str | None = None
+    log: str | None = None
+    """The end of what the tool printed, and any traceback. The model never sees it."""
+
+
+class AttemptEvent(_Line, tag="attempt", kw_only=True):
+    """An attempt that failed and is about to be retried."""
+
+    call_id: str
+    attempt: int
+    error: ErrorFields
+    wait_ms: float = 0.0
+
+
+class ApprovalEvent(_Line, tag="approval", kw_only=True):
+    call_id: str
+    status: str
+    """requested, approved, rejected or spent."""
+    approval_id: str | None = None
+    rule: str | None = None
+    by: str | None = None
+    reason: str | None = None
+
+
+class MessageEvent(_Line, tag="message", kw_only=True):
+    role: str
+    """system, user or assistant."""
+    content: str = ""
+
+
+Event = CallEvent | ResultEvent | AttemptEvent | ApprovalEvent | MessageEvent

@@ -1,0 +1,26 @@
+"""A run as readers hand it to diagnosis, whichever format it was read from."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from toolctl.trace.events import Event
+
+NATIVE = "toolctl"
+
+
+class RecordedRun(Struct, gc=False):
+    """One run's events, in order.
+
+    Each call has a `call_id` that is unique in the run, and its result has the same one: an
+    importer has already paired them, and kept the log's own id in `CallEvent.ref`.
+    """
+
+    id: str
+    source: str
+    format: str
+    events: list[Event]
+    tools: list[dict[str, Any]] | None = None
+    """The definitions inside a foreign log, in any provider's shape. None where it has none."""
+    tools_complete: bool = True
+    """False where the log describes only some tools, such as those that were called."""
