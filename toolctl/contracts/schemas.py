@@ -123,6 +123,17 @@ class Schema:
                 pending += [node.get(keyword) for keyword in _SAME_PLACE]
                 pending += [s for key in _SAME_PLACE_MAPS for s in _mapping(node.get(key)).values()]
 
+    def reachable(self, node: Any) -> Iterator[JsonSchema]:
+        """`node` and every schema beneath it, through references."""
+        pending, seen = [node], set()
+        while pending:
+            for _, inner in subschemas(pending.pop()):
+                if id(inner) not in seen:
+                    seen.add(id(inner))
+                    yield inner
+                    if isinstance(reference := inner.get("$ref"), str):
+                        pending.append(self.target(reference))
+
     def target(self, reference: str) -> Any:
         """What a `$ref` inside this schema points at, or None."""
         base, _, fragment = reference.partition("#")

@@ -68,7 +68,7 @@ def _fault(violation: Violation, whole: str) -> _Fault:
 
 def _advice(violation: Violation) -> str:
     value = violation.error.instance if violation.error else None
-    if isinstance(value, str) and value.lower() in ("yes", "no", "on", "off"):
+    if str(value).lower() in ("yes", "no", "on", "off") and "true" in violation.complaint:
         return "Write true or false: in YAML 1.2, yes, no, on and off are text."
     if isinstance(value, str) and "a list" in violation.complaint:
         return "Write it in brackets, one item at a time: [first, second]."

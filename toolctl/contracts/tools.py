@@ -11,7 +11,7 @@ from toolctl.contracts import templates
 from toolctl.contracts.matching import Match
 from toolctl.contracts.origins import Entry
 from toolctl.contracts.runs import Command, Http, RunSpec
-from toolctl.contracts.schemas import JsonSchema, Schema
+from toolctl.contracts.schemas import JsonSchema, Schema, subschemas
 from toolctl.model.canonical import digest
 from toolctl.model.stages import Effect
 
@@ -143,6 +143,24 @@ class Tool:
         for node in list(shown.branches(shown.json)):
             _hide(node, self.inject)
         return shown
+
+    @cached_property
+    def argument_names(self) -> frozenset[str]:
+        """The top-level names that the schema offers the model."""
+        return self.shown_schema.named.difference(self.inject)
+
+    @cached_property
+    def secret_arguments(self) -> frozenset[str]:
+        """The arguments that are `writeOnly`, or hold something that is."""
+        schema = self.input_schema
+        if schema is None or not any(node.get("writeOnly") for _, node in subschemas(schema.json)):
+            return frozenset()
+        return frozenset(
+            name
+            for branch in schema.branches(schema.json)
+            for name, node in branch.get("properties", {}).items()
+            if any(inner.get("writeOnly") for inner in schema.reachable(node))
+        )
 
     @cached_property
     def references(self) -> tuple[templates.Reference, ...]:

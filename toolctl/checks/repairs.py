@@ -1,0 +1,122 @@
+"""Lossless repairs to values, made only where the schema refuses a value as it stands."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from toolctl.checks.parsing import decode_json
+from toolctl.contracts.schemas import Error, Schema
+from toolctl.contracts.violations import branch_errors
+from toolctl.handlers.values import NotJsonError, to_json
+from toolctl.model.canonical import canonical
+from toolctl.model.paths import ABSENT, dotted
+from toolctl.model.results import Repair
+
+_MOST_ROUNDS = 8
+_MOST_ERRORS = 100_000
+_KINDS = {bool: "boolean", int: "integer", float: "number", dict: "object", list: "array"}
+_Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    path: _Path
+    value: Any
+    """ABSENT to drop the key."""
+
+    def as_repair(self) -> Repair:
+        path = dotted(self.path)
+        if self.value is ABSENT:
+            return Repair(code="null-optional", path=path, message=f"Read null {path} as absent.")
+        kind = _KINDS[type(self.value)].replace("integer", "number").replace("array", "list")
+        return Repair(code=f"quoted-{kind}", path=path, message=f"Unquoted the {kind} in {path}.")
+
+
+def repair_values(schema: Schema, values: dict[str, Any]) -> list[Repair]:
+    """Changes `values` in place. Each round can uncover more, inside a value that it unquoted."""
+    made: list[_Change] = []
+    for _ in range(_MOST_ROUNDS):
+        errors = list(islice(schema.errors(values), _MOST_ERRORS))
+        changes = {change.path: change for error in errors for change in _changes(error) or ()}
+        if not changes:
+            break
+        # Deepest first, so that no change removes the parent of another.
+        for change in sorted(changes.values(), key=lambda change: -len(change.path)):
+            _apply(change, values)
+        made += changes.values()
+    needed = {_missing_path(error) for error in islice(schema.errors(values), _MOST_ERRORS)}
+    return [change.as_repair() for change in made if change.path not in needed]
+
+
+def unquoted(text: str, types: set[str]) -> Any:
+    """The value of one of `types` that `text` spells exactly, or ABSENT."""
+    try:
+        value = decode_json(text)
+    except ValueError:
+        return ABSENT
+    if isinstance(value, float):
+        if Decimal(text.strip()) != Decimal(repr(value)):
+            return ABSENT
+        if "number" not in types and value.is_integer() and abs(value) < 2**53:
+            value = int(value)
+    kind = _KINDS.get(type(value))
+    return value if kind in types or (kind == "integer" and "number" in types) else ABSENT
+
+
+def _changes(error: Error) -> list[_Change] | None:
+    """What would mend `error`, or None if nothing lossless would."""
+    path = tuple(error.instance_path)
+    if error.instance is None and path and isinstance(path[-1], str):
+        return [_Change(path, ABSENT)]
+    if branches := branch_errors(error):
+        mendable = [plan for branch in branches if (plan := _branch_changes(branch))]
+        return min(mendable, key=len) if mendable else None
+    if path and isinstance(error.instance, str):
+        value = _wanted_instead(error, error.instance)
+        return [_Change(path, value)] if value is not ABSENT and _fits_at(path, value) else None
+    return None
+
+
+def _branch_changes(errors: list[Error]) -> list[_Change] | None:
+    plans = [_changes(error) for error in errors]
+    return None if None in plans else [change for plan in plans for change in plan or ()]
+
+
+def _wanted_instead(error: Error, text: str) -> Any:
+    facts = error.kind.as_dict()
+    if error.kind.name == "type":
+        return unquoted(text, set(facts["types"]))
+    if error.kind.name in ("enum", "const"):
+        options = facts["options"] if "options" in facts else [facts["expected_value"]]
+        value = unquoted(text, set(_KINDS.values()))
+        if value is not ABSENT and canonical(value) in map(canonical, options):
+            return value
+    return ABSENT
+
+
+def _fits_at(path: _Path, value: Any) -> bool:
+    """Whether the arguments stay within the limit on nesting, with `value` at `path`."""
+    for _ in path:
+        value = [value]
+    try:
+        to_json(value)
+    except NotJsonError:
+        return False
+    return True
+
+
+def _apply(change: _Change, values: Any) -> None:
+    for key in change.path[:-1]:
+        values = values[str(key) if isinstance(values, dict) else key]
+    key = str(change.path[-1]) if isinstance(values, dict) else change.path[-1]
+    if change.value is ABSENT:
+        del values[key]
+    else:
+        values[key] = change.value
+
+
+def _missing_path(error: Error) -> _Path | None:
+    if error.kind.name != "required":
+        return None
+    return (*error.instance_path, error.kind.as_dict()["property"])
