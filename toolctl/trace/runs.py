@@ -24,3 +24,5 @@ class RecordedRun(Struct, gc=False):
     """The definitions inside a foreign log, in any provider's shape. None where it has none."""
     tools_complete: bool = True
     """False where the log describes only some tools, such as those that were called."""
+    position: tuple[int, int, int] = (0, 0, 0)
+    """Where it starts: file, line and place in the line. The same however the work was split."""

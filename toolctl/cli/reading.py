@@ -1,0 +1,78 @@
+"""What the commands that read traces share."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from toolctl.cli.output import console, is_styled, tell
+from toolctl.contracts.finding import nearest_config, traces_beside
+from toolctl.importers.report import ReadReport
+from toolctl.model.errors import InputError
+from toolctl.model.text import counted
+
+_QUIET_SECONDS = 1.0
+
+
+def trace_paths(paths: Sequence[str] | None, config: Path | None, traces: Path | None) -> list[str]:
+    """The paths given, else the project's trace folder, else none if nothing has made it yet."""
+    if paths:
+        return list(paths)
+    if traces:
+        return [str(traces)]
+    folder = default_traces(config)
+    return [str(folder)] if folder.exists() else []
+
+
+def default_traces(config: Path | None) -> Path:
+    """The project's trace folder, by its shortest name."""
+    found = nearest_config(config)
+    if found and not found.exists():
+        raise InputError(f"There is no {found}.", "Check --config and $TOOLCTL_CONFIG.")
+    folder = traces_beside(found)
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+
+def no_such_run(run_id: str) -> InputError:
+    return InputError(f"There is no run {run_id}.", "See the ids with toolctl trace list.")
+
+
+def warn_of_skipped(report: ReadReport) -> None:
+    counts = {"line": report.skipped_lines, "file": report.skipped_files}
+    if skipped := " and ".join(counted(number, noun) for noun, number in counts.items() if number):
+        tell(("warning: ", "bold yellow"), f"Skipped {skipped} that could not be read.")
+        for example in report.examples:
+            tell("  ", (str(example), "dim"))
+
+
+@contextmanager
+def showing_progress(label: str = "Reading") -> Iterator[Callable[[float], None] | None]:
+    """Gives the `progress` for `fold_runs`: a bar on a terminal, once the work proves long."""
+    if not is_styled(sys.stderr):
+        yield None
+        return
+    from rich.progress import Progress
+
+    # No refreshing thread, and no redirected streams: workers may be forked while the bar shows.
+    bar = Progress(
+        console=console(sys.stderr),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = bar.add_task(label, total=1)
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def show(share: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            bar.start()
+            bar.update(task, completed=share, refresh=True)
+
+    try:
+        yield show
+    finally:
+        bar.stop()
