@@ -42,6 +42,8 @@ class CallEvent(_Line, tag="call", kw_only=True):
     dry_run: bool = False
     hosted: bool = False
     """The model's provider ran the call, so a log need not hold its result."""
+    freeform: bool = False
+    """The tool takes plain text, so `args` was never meant to be JSON."""
 
 
 class ErrorFields(Struct, kw_only=True, omit_defaults=True, gc=False):

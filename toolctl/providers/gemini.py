@@ -1,0 +1,73 @@
+"""Gemini's generateContent: in camelCase over HTTP, and in snake_case from the Python SDK."""
+
+from collections.abc import Sequence
+
+from msgspec import UNSET
+
+from toolctl.model.results import Result, text_for_model
+from toolctl.providers.parts import (
+    Call,
+    Json,
+    Output,
+    Part,
+    as_text,
+    first,
+    images,
+    mapping,
+    objects,
+    said,
+    string,
+)
+
+NAME = "gemini"
+_CODE = "code_execution"
+
+
+def claims(message: Json) -> bool:
+    return isinstance(message.get("parts"), list)
+
+
+def read(message: Json) -> list[Part]:
+    parts = said(message.get("role") or "user", message["parts"])
+    return parts + [part for each in objects(message["parts"]) if (part := _call_or_result(each))]
+
+
+def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
+    return [{"role": "user", "parts": [{"functionResponse": _response(*pair)} for pair in pairs]}]
+
+
+def _call_or_result(part: Json) -> Part | None:
+    if call := mapping(first(part, "functionCall", "function_call")):
+        # The API leaves out `args` when there are none.
+        args = first(call, "args", default={})
+        return Call(string(call.get("id")), string(call.get("name")), args)
+    if response := mapping(first(part, "functionResponse", "function_response")):
+        return _output(response)
+    if code := mapping(first(part, "executableCode", "executable_code")):
+        return Call(string(code.get("id")), _CODE, code, hosted=True)
+    if ran := mapping(first(part, "codeExecutionResult", "code_execution_result")):
+        ok = ran["outcome"] == "OUTCOME_OK" if ran.get("outcome") else None
+        return Output(string(ran.get("id")), ran.get("output", UNSET), ok, _CODE)
+    return None
+
+
+def _output(response: Json) -> Output:
+    call_id, name = string(response.get("id")), string(response.get("name"))
+    data = first(response, "response", default=UNSET)
+    fields = mapping(data)
+    if fields.get("error") and fields.get("output") is None:
+        return Output(call_id, data, False, name, as_text(fields["error"]))
+    # The response must be an object, so the docs and the SDKs put other values under one key.
+    if len(fields) == 1 and next(iter(fields)) in ("output", "result", "content"):
+        (data,) = fields.values()
+    return Output(call_id, data, None, name)
+
+
+def _response(call: Call, result: Result) -> Json:
+    response = {"output": result.data} if result.ok else {"error": text_for_model(result)}
+    shown = [{"inlineData": {"mimeType": kind, "data": data}} for kind, data in images(result)]
+    return (
+        ({"id": call.id} if call.id else {})
+        | {"name": call.name, "response": response}
+        | ({"parts": shown} if shown else {})
+    )

@@ -1,0 +1,60 @@
+"""OpenAI's Chat Completions, and the many servers that speak it."""
+
+from collections.abc import Sequence
+
+from msgspec import UNSET
+
+from toolctl.model.results import Result, text_for_model
+from toolctl.providers.parts import (
+    Call,
+    Json,
+    Output,
+    Part,
+    first,
+    mapping,
+    marked,
+    objects,
+    result_data,
+    said,
+    string,
+)
+
+NAME = "openai-chat"
+
+
+def claims(message: Json) -> bool:
+    return isinstance(message.get("role"), str)
+
+
+def read(message: Json) -> list[Part]:
+    if message["role"] in ("tool", "function"):
+        return [_output(message)]
+    parts = said(message["role"], message.get("content") or message.get("refusal"))
+    if calls := message.get("tool_calls"):
+        parts += map(read_call, objects(calls))
+    elif isinstance(message.get("function_call"), dict):
+        parts.append(read_call(message["function_call"]))
+    return parts
+
+
+def read_call(call: Json) -> Call:
+    call_id = string(call.get("id"))
+    if custom := mapping(call.get("custom")):
+        return Call(call_id, string(custom.get("name")), custom.get("input", UNSET), freeform=True)
+    function = mapping(call.get("function")) or call
+    name = string(function.get("name") or call.get("function"))
+    return Call(call_id, name, first(function, "arguments", "args", default=UNSET))
+
+
+def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
+    return [
+        {"role": "tool", "tool_call_id": call.id, "content": text_for_model(result)}
+        for call, result in pairs
+    ]
+
+
+def _output(message: Json) -> Output:
+    ids = first(message, "tool_call_id", "tool_call_ids")
+    call_id = string(ids[0] if isinstance(ids, list) and ids else ids)
+    data = result_data(message.get("content", UNSET))
+    return Output(call_id, data, marked(message), string(first(message, "name", "tool_name")))

@@ -1,0 +1,93 @@
+"""OpenAI's Responses API, whose conversations are flat lists of items."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import UNSET
+
+from toolctl.model.results import Result, text_for_model
+from toolctl.providers.parts import (
+    Call,
+    Json,
+    Output,
+    Part,
+    as_text,
+    first,
+    images,
+    mapping,
+    objects,
+    result_data,
+    string,
+)
+
+NAME = "openai-responses"
+BUILT_IN_TOOLS = ("local_shell", "shell", "apply_patch", "computer", "tool_search")
+"""Tools that OpenAI defines and the caller runs. Each has an item type, such as `shell_call`."""
+
+_SILENT = frozenset(
+    {"reasoning", "item_reference", "compaction", "program", "program_output"}
+    | {"mcp_list_tools", "mcp_approval_request", "mcp_approval_response"}
+)
+_FOREIGN = frozenset({"tool_call", "invalid_tool_call", "server_tool_call"})
+
+
+def claims(item: Json) -> bool:
+    """Whether this is an item other than a message. Messages read as they do in Chat."""
+    kind = string(item.get("type"))
+    if "role" in item or kind in _FOREIGN:
+        return False
+    return kind in _SILENT or kind.endswith(("_call", "_call_output", "_search_output"))
+
+
+def read(item: Json) -> list[Part]:
+    kind: str = item["type"]
+    call_id = string(first(item, "call_id", "id"))
+    if kind in _SILENT:
+        return []
+    if kind.endswith("_output"):
+        return [_output(call_id, item)]
+    name = string(item.get("name")) or kind.removesuffix("_call")
+    args = first(item, "arguments", "input", "action", "actions", "operation", default=UNSET)
+    if kind in ("function_call", "custom_tool_call"):
+        return [Call(call_id, string(item.get("name")), args, freeform=kind != "function_call")]
+    if kind.removesuffix("_call") in BUILT_IN_TOOLS:
+        return [Call(call_id, name, args, hosted=item.get("execution") == "server", built_in=True)]
+    return [Call(call_id, name, args, hosted=True), *_hosted_output(call_id, item)]
+
+
+def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
+    return [
+        {
+            "type": "custom_tool_call_output" if call.freeform else "function_call_output",
+            "call_id": call.id,
+            "output": _content(result),
+        }
+        for call, result in pairs
+    ]
+
+
+def _output(call_id: str, item: Json) -> Output:
+    data = first(item, "output", "tools", default=UNSET)
+    endings = [mapping(each.get("outcome")) for each in objects(data)]
+    is_shell = item["type"] == "shell_call_output"
+    broke = is_shell and any(e.get("type") == "timeout" or e.get("exit_code") for e in endings)
+    # "completed" says that the item is whole, and nothing of how the tool fared.
+    failed = broke or item.get("status") == "failed"
+    return Output(call_id, result_data(data), False if failed else None)
+
+
+def _hosted_output(call_id: str, item: Json) -> list[Output]:
+    """A call that OpenAI ran holds its own result, if the request asked to see it."""
+    data = first(item, "output", "outputs", "results", default=UNSET)
+    if item.get("error") or item.get("status") == "failed":
+        return [Output(call_id, data, False, error=as_text(item.get("error")))]
+    return [] if data is UNSET else [Output(call_id, data)]
+
+
+def _content(result: Result) -> Any:
+    shown = [
+        {"type": "input_image", "image_url": f"data:{media_type};base64,{data}"}
+        for media_type, data in images(result)
+    ]
+    text = text_for_model(result)
+    return [{"type": "input_text", "text": text}, *shown] if shown else text
