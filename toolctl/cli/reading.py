@@ -4,14 +4,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
+from typing import TypeVar
 
 from toolctl.cli.output import console, is_styled, tell
 from toolctl.contracts.finding import nearest_config, traces_beside
-from toolctl.importers.report import ReadReport
+from toolctl.importers.reading import ReadReport, read_runs
 from toolctl.model.errors import InputError
 from toolctl.model.text import counted
+from toolctl.trace.runs import RecordedRun
 
+_T = TypeVar("_T")
 _QUIET_SECONDS = 1.0
 
 
@@ -32,6 +36,22 @@ def default_traces(config: Path | None) -> Path:
         raise InputError(f"There is no {found}.", "Check --config and $TOOLCTL_CONFIG.")
     folder = traces_beside(found)
     return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+
+def read_in_order(
+    paths: Sequence[str], keep: Callable[[RecordedRun], _T], run_id: str | None = None
+) -> tuple[list[_T], ReadReport]:
+    """What `keep` takes from each run, in the order of the files. Warns of what was skipped."""
+    report = ReadReport()
+    with showing_progress() as progress:
+        runs = read_runs(paths, report, run_id=run_id, progress=progress)
+        kept = sorted(((run.position, keep(run)) for run in runs), key=itemgetter(0))
+    warn_of_skipped(report)
+    return [item for _, item in kept], report
+
+
+def tell_of_no_runs() -> None:
+    tell("There are no runs. Make one with toolctl call, or give the path of a log.")
 
 
 def no_such_run(run_id: str) -> InputError:

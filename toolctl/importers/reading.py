@@ -1,62 +1,86 @@
-"""Reads the runs in files and folders."""
+"""Reads the runs in files, folders and stdin, one after another."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-import msgspec
-
+from toolctl.importers.blocks import Stretch
+from toolctl.importers.files import LogFile, find_files
+from toolctl.importers.piles import Buckets, Pile, batches, runs_in
 from toolctl.importers.report import ReadReport
-from toolctl.trace.events import CallEvent, Event, MessageEvent, ResultEvent
-from toolctl.trace.runs import NATIVE, RecordedRun
+from toolctl.importers.sifting import Sifter, UnreadableError
+from toolctl.trace.runs import RecordedRun
 
-__all__ = ["ReadReport", "read_runs"]
+__all__ = ["Progress", "ReadReport", "gather", "read_runs", "require_a_log", "scratch_folder"]
+
+Progress = Callable[[float], None]
+"""Is told the share of the work that is done, from 0 to 1."""
 
 
 def read_runs(
-    paths: Sequence[str], report: ReadReport, *, run_id: str | None = None
+    paths: Sequence[str],
+    report: ReadReport,
+    *,
+    run_id: str | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[RecordedRun]:
     """Every run, in no promised order: sort by `position` where order matters."""
-    native: dict[str, RecordedRun] = {}
-    files = [
-        file
-        for path in map(Path, paths)
-        for file in (sorted(path.rglob("*.json*")) if path.is_dir() else [path])
-    ]
-    for index, file in enumerate(files):
-        for number, line in enumerate(file.read_text().splitlines(), 1):
-            try:
-                value = json.loads(line)
-                if "messages" in value:
-                    name = str(value.get("id", f"{file.name}:{number}"))
-                    run = RecordedRun(name, str(file), "openai-chat", _chat(name, value))
-                    run.tools, run.position = value.get("tools"), (index, number, 0)
-                    if run_id in (None, name):
-                        yield run
-                    continue
-                event = msgspec.convert(value, Event)
-            except ValueError as error:
-                report.skip_line(str(file), number, str(error))
-                continue
-            empty = RecordedRun(event.run, str(file), NATIVE, [], position=(index, number, 0))
-            native.setdefault(event.run, empty).events.append(event)
-    yield from (run for run in native.values() if run_id in (None, run.id))
+    with scratch_folder() as scratch:
+        files = find_files(paths, scratch)
+        pile, own_report = Pile(scratch), ReadReport()
+        meter = _Meter(sum(file.size for file in files), pile, progress or (lambda _: None))
+        sifter = Sifter(pile, own_report, run_id, meter.note_read)
+        for file in files:
+            yield from sifter.sift(Stretch(file))
+        require_a_log(files, own_report)
+        report.merge(own_report)
+        sources = [file.source for file in files]
+        yield from gather([pile.finish()], sources, report, run_id, meter.note_gathered)
 
 
-def _chat(run: str, document: Any) -> list[Event]:
-    events: list[Event] = []
-    ids: dict[str, str] = {}
-    for step, message in enumerate(document["messages"], 1):
-        at: dict[str, Any] = {"v": 1, "ts": "", "run": run, "step": step}
-        if message["role"] == "tool":
-            call_id = ids.get(message["tool_call_id"], "")
-            events.append(ResultEvent(**at, call_id=call_id, data=message["content"]))
-        elif message.get("content"):
-            events.append(MessageEvent(**at, role=message["role"], content=message["content"]))
-        for call in message.get("tool_calls") or ():
-            ref, function = call["id"], call["function"]
-            ids[ref] = f"{ref}#{len(events)}" if ref in ids else ref
-            name, args = function["name"], function["arguments"]
-            events.append(CallEvent(**at, call_id=ids[ref], ref=ref, tool=name, args=args))
-    return events
+def gather(
+    piles: Sequence[Buckets],
+    sources: Sequence[str],
+    report: ReadReport,
+    run_id: str | None,
+    progress: Progress = lambda _: None,
+) -> Iterator[RecordedRun]:
+    """The second pass: the runs whose records the first pass put on piles."""
+    for share, batch in batches(piles):
+        yield from (run for run in runs_in(batch, sources, report) if run_id in (None, run.id))
+        progress(share)
+
+
+def require_a_log(files: Sequence[LogFile], report: ReadReport) -> None:
+    """A folder may hold other things beside logs, but not only other things."""
+    if files and report.skipped_files == len(files):
+        raise UnreadableError(report.examples[0].file, report.examples[0].why)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="toolctl-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+class _Meter:
+    """Progress over both passes. Bytes that go on the pile are mostly still to be dealt with."""
+
+    _LEFT_FOR_LATER = 0.7
+
+    def __init__(self, total: int, pile: Pile, progress: Progress) -> None:
+        self._total = max(total, 1)
+        self._pile = pile
+        self._progress = progress
+        self._read = 0
+        self._done = 0.0
+
+    def note_read(self, size: int) -> None:
+        self._read += size
+        later = self._LEFT_FOR_LATER * min(self._pile.size, self._read)
+        self._done = max(self._done, min(1, (self._read - later) / self._total))
+        self._progress(self._done)
+
+    def note_gathered(self, share: float) -> None:
+        self._progress(self._done + (1 - self._done) * share)

@@ -36,9 +36,9 @@ APIS: tuple[Api, ...] = (
     genai,
     gemini,
     gemini_interactions,
-    openai_responses,
     anthropic,
     bedrock,
+    openai_responses,
     openai_chat,
 )
 

@@ -17,6 +17,7 @@ from toolctl.providers.parts import (
     mapping,
     objects,
     result_data,
+    said,
     string,
 )
 
@@ -32,14 +33,18 @@ _FOREIGN = frozenset({"tool_call", "invalid_tool_call", "server_tool_call"})
 
 
 def claims(item: Json) -> bool:
-    """Whether this is an item other than a message. Messages read as they do in Chat."""
+    if "role" in item:
+        kinds = (block.get("type") for block in objects(item.get("content")))
+        is_chat = "tool_calls" in item or item["role"] == "tool"
+        return not is_chat and any(kind in ("input_text", "output_text") for kind in kinds)
     kind = string(item.get("type"))
-    if "role" in item or kind in _FOREIGN:
-        return False
-    return kind in _SILENT or kind.endswith(("_call", "_call_output", "_search_output"))
+    is_call = kind.endswith(("_call", "_call_output", "_search_output")) and kind not in _FOREIGN
+    return is_call or kind in _SILENT
 
 
 def read(item: Json) -> list[Part]:
+    if "role" in item:
+        return said(item["role"], item["content"])
     kind: str = item["type"]
     call_id = string(first(item, "call_id", "id"))
     if kind in _SILENT:

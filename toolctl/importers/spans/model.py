@@ -1,0 +1,94 @@
+"""A span, whatever wrapped it, and what a dialect can make of one."""
+
+import ast
+import re
+import warnings
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from toolctl.importers.values import embedded, tidied
+from toolctl.providers.apis import parts_of
+from toolctl.providers.parts import Call, Json, Output, Part, mapping
+
+_LONGEST_REPR = 100_000
+
+
+class Span(Struct, omit_defaults=True):
+    run: str
+    """The trace's id."""
+    id: str
+    parent: str = ""
+    name: str = ""
+    start: int | None = None
+    end: int | None = None
+    ok: bool | None = None
+    error: str = ""
+    attributes: Json = {}
+    events: list[tuple[str, Json]] = []
+
+
+class ToolUse(Struct):
+    call: Call
+    output: Output | None
+    definition: Json | None = None
+    error_type: str | None = None
+
+
+class Exchange(Struct):
+    """What a model, or an agent as a whole, was given and gave back."""
+
+    given: list[Part]
+    produced: list[Part]
+    tools: list[Json]
+    is_model: bool
+
+
+def call_with(call_id: str, name: str, recorded: Any) -> Call:
+    """A call whose arguments were recorded by a tracer, which need not have written JSON."""
+    if not isinstance(recorded, str):
+        return Call(call_id, name, UNSET if recorded is None else recorded)
+    if re.match(r'\s*\{\s*["}]', recorded):
+        return Call(call_id, name, recorded)
+    literal = _python_literal(recorded)
+    if isinstance(literal, dict):
+        return Call(call_id, name, literal)
+    return Call(call_id, name, recorded, freeform=True) if recorded else Call(call_id, name)
+
+
+def parts_in(messages: Any) -> list[Part]:
+    messages = embedded(messages)
+    listed = messages if isinstance(messages, list) else [messages]
+    return [part for message in listed for part in parts_of(embedded(message))]
+
+
+def numbered(attributes: Json, prefix: str) -> list[Json]:
+    """The list that was flattened into `prefix.0.key`, `prefix.1.key` and so on."""
+    items: dict[int, Json] = {}
+    for key, value in attributes.items():
+        if key.startswith(f"{prefix}."):
+            index, _, rest = key[len(prefix) + 1 :].partition(".")
+            if index.isdecimal() and len(index) < 10:
+                items.setdefault(int(index), {})[rest] = value
+    return [items[index] for index in sorted(items)]
+
+
+def without_wrapper(call: Call, parameters: list[str]) -> Call:
+    """Some tracers record a Python call, as `args` and `kwargs`, in place of the model's."""
+    fields = mapping(embedded(call.args))
+    positional, named = fields.get("args"), fields.get("kwargs")
+    if not isinstance(positional, list) or not isinstance(named, dict) or "kwargs" in parameters:
+        return call
+    if len(positional) > len(parameters):
+        return Call(call.id, call.name, fields, freeform=True)
+    return Call(call.id, call.name, dict(zip(parameters, positional, strict=False)) | named)
+
+
+def _python_literal(text: str) -> Any:
+    if not text.startswith("{") or len(text) > _LONGEST_REPR:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return tidied(ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None

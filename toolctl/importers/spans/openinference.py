@@ -1,0 +1,80 @@
+"""OpenInference's conventions, which Phoenix and Arize read."""
+
+from msgspec import UNSET
+
+from toolctl.importers.definitions import definitions_in, undescribed
+from toolctl.importers.spans.model import (
+    Exchange,
+    Span,
+    ToolUse,
+    call_with,
+    numbered,
+    parts_in,
+    without_wrapper,
+)
+from toolctl.importers.values import embedded
+from toolctl.providers.parts import Json, Output, Part, first, mapping, said, string
+
+NAME = "openinference"
+
+
+def tool_use(span: Span) -> ToolUse | None:
+    attributes = span.attributes
+    if _kind(span) != "TOOL":
+        return None
+    name = string(first(attributes, "tool.name", "gen_ai.tool.name")) or span.name
+    data = first(attributes, "output.value", default=UNSET)
+    # LangChain's tracer records the whole tool message, with the call's id and a status.
+    wrapped = [part for part in parts_in(data) if isinstance(part, Output)]
+    output = wrapped[0] if len(wrapped) == 1 else Output("", data)
+    if span.ok is False or output.ok is None:
+        output.ok, output.error = span.ok, span.error
+    call_id = string(first(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id"))
+    call = call_with(call_id or output.id, name, attributes.get("input.value"))
+    parameters = mapping(embedded(attributes.get("tool.parameters")))
+    definition = undescribed(name, attributes.get("tool.description"))
+    # Tracers also put the arguments, or a sketch of the schema, under this name.
+    if isinstance(parameters.get("properties"), dict) and parameters != embedded(call.args):
+        definition["input_schema"], parameters = parameters, parameters["properties"]
+    return ToolUse(without_wrapper(call, list(parameters)), output, definition)
+
+
+def exchange(span: Span) -> Exchange | None:
+    attributes = span.attributes
+    if _kind(span) == "AGENT":
+        asked, answered = (embedded(attributes.get(f"{end}.value")) for end in ("input", "output"))
+        given, produced = said("user", string(asked)), said("assistant", string(answered))
+        return Exchange(given, produced, [], is_model=False)
+    if _kind(span) != "LLM":
+        return None
+    schemas = [tool.get("tool.json_schema") for tool in numbered(attributes, "llm.tools")]
+    given, produced = (_parts(attributes, f"llm.{end}_messages") for end in ("input", "output"))
+    tools = definitions_in(schemas)
+    return Exchange(given, produced, tools, is_model=True) if given or produced or tools else None
+
+
+def _kind(span: Span) -> str:
+    return string(span.attributes.get("openinference.span.kind")).upper()
+
+
+def _parts(attributes: Json, prefix: str) -> list[Part]:
+    return parts_in(list(map(_as_chat, numbered(attributes, prefix))))
+
+
+def _as_chat(message: Json) -> Json:
+    blocks = [block.get("message_content.text") for block in numbered(message, "message.contents")]
+    return {
+        "role": string(message.get("message.role")) or "assistant",
+        "content": first(message, "message.content")
+        or "\n".join(filter(None, map(string, blocks))),
+        "tool_call_id": message.get("message.tool_call_id"),
+        "name": message.get("message.name"),
+        "tool_calls": [
+            {
+                "id": call.get("tool_call.id"),
+                "name": call.get("tool_call.function.name"),
+                "arguments": call.get("tool_call.function.arguments"),
+            }
+            for call in numbered(message, "message.tool_calls")
+        ],
+    }

@@ -1,0 +1,165 @@
+"""Makes one run of a trace's spans."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Protocol
+
+from msgspec import UNSET
+
+from toolctl.importers.building import Origin, RunBuilder, as_background
+from toolctl.importers.definitions import name_of
+from toolctl.importers.spans import exported, genai, langsmith, openinference
+from toolctl.importers.spans.model import Exchange, Span, ToolUse
+from toolctl.importers.spans.tree import Tree
+from toolctl.providers.parts import Call, Json, Output, Part, Text, as_text
+from toolctl.trace.events import CallEvent
+from toolctl.trace.runs import RecordedRun
+from toolctl.trace.times import iso
+
+
+class Dialect(Protocol):
+    NAME: str
+
+    def tool_use(self, span: Span, /) -> ToolUse | None: ...
+
+    def exchange(self, span: Span, /) -> Exchange | None: ...
+
+
+DIALECTS: tuple[Dialect, ...] = (langsmith, openinference, genai)
+
+
+def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
+    """None if no span is about a tool or a model."""
+    tree = Tree(spans)
+    if run := exported.run_in(tree.spans, origin):
+        return run
+    uses: dict[str, ToolUse] = {}
+    exchanges: dict[str, Exchange] = {}
+    formats: Counter[str] = Counter()
+    for span in tree.spans:
+        for dialect in DIALECTS:
+            if use := dialect.tool_use(span):
+                uses[span.id] = use
+            elif exchange := dialect.exchange(span):
+                exchanges[span.id] = exchange
+            else:
+                continue
+            formats[dialect.NAME] += 1
+            break
+    if not formats:
+        return None
+    builder = RunBuilder(spans[0].run, origin)
+    uses = tree.without_repeats(uses)
+    offered = {name_of(tool): tool for each in exchanges.values() for tool in each.tools}
+    said = list(_new_parts(tree, _fullest(tree, exchanges), has_tool_spans=bool(uses)))
+    _play(builder, tree, uses, _beside(uses, said, offered) if uses else said)
+    tools = list((_shown_to_exist(uses, offered) | offered).values())
+    return builder.finish(formats.most_common(1)[0][0], tools, tools_complete=bool(offered))
+
+
+def _fullest(tree: Tree, exchanges: dict[str, Exchange]) -> dict[str, Exchange]:
+    """The innermost spans of models, since wrappers repeat them. Failing that, outermost agents."""
+    spoken = {key: each for key, each in exchanges.items() if each.given or each.produced}
+    if models := {key: each for key, each in spoken.items() if each.is_model}:
+        wrappers = set(tree.enclosing(models).values())
+        return {key: each for key, each in models.items() if key not in wrappers}
+    inner = tree.enclosing(spoken)
+    return {key: each for key, each in spoken.items() if key not in inner}
+
+
+def _new_parts(
+    tree: Tree, exchanges: dict[str, Exchange], *, has_tool_spans: bool
+) -> Iterator[tuple[Span, int | None, Part]]:
+    """Each part once, with its time, though a model is sent the whole conversation every turn."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    for key, exchange in exchanges.items():
+        span, repeats, fresh = tree[key], Counter[tuple[str, ...]](), []
+        is_first = not seen
+        for part in exchange.given:
+            repeats[identity := _identity(part)] += 1
+            if repeats[identity] > seen[identity]:
+                seen[identity] += 1
+                fresh.append(part)
+        seen.update(map(_identity, exchange.produced))
+        # Earlier turns have traces of their own, which hold their calls.
+        fresh = as_background(fresh) if is_first and has_tool_spans else fresh
+        yield from ((span, span.start, part) for part in fresh)
+        # A tool that runs inside the model's span must not come before the words that led to it.
+        is_calling = exchange.is_model and any(isinstance(p, Call) for p in exchange.produced)
+        yield from ((span, span.start if is_calling else span.end, p) for p in exchange.produced)
+
+
+def _identity(part: Part) -> tuple[str, ...]:
+    if isinstance(part, Text):
+        return part.role, part.text.strip()
+    if isinstance(part, Call):
+        return "call", part.id, part.name
+    return "output", part.id or as_text(part.data)
+
+
+def _beside(
+    uses: dict[str, ToolUse], said: list[tuple[Span, int | None, Part]], offered: dict[str, Json]
+) -> list[tuple[Span, int | None, Part]]:
+    """What messages add to tool spans: words, missing content, and calls refused before a span."""
+    calls = {part.id: part for *_, part in said if isinstance(part, Call) and part.id}
+    outputs = {part.id: part for *_, part in said if isinstance(part, Output) and part.id}
+    counts = Counter(use.call.id for use in uses.values())
+    for use in uses.values():
+        if counts[use.call.id] == 1:
+            _complete(use, calls.get(use.call.id), outputs.get(use.call.id))
+    unnumbered = {use.call.name for use in uses.values() if not use.call.id}
+    refused = {
+        key
+        for key, call in calls.items()
+        if key not in counts
+        and call.name not in unnumbered
+        and ((offered and call.name not in offered) or outputs.get(key, Output("")).ok is False)
+    }
+    return [item for item in said if isinstance(item[2], Text) or item[2].id in refused]
+
+
+def _complete(use: ToolUse, call: Call | None, output: Output | None) -> None:
+    if call and call.args is not UNSET and (use.call.args is UNSET or use.call.freeform):
+        use.call.args, use.call.freeform = call.args, call.freeform
+    if output and use.output and use.output.data is UNSET:
+        use.output.data = output.data
+
+
+def _shown_to_exist(uses: dict[str, ToolUse], offered: dict[str, Json]) -> dict[str, Json]:
+    """Definitions from tool spans. A failed call proves nothing of a tool that was not offered."""
+    return {
+        use.call.name: use.definition
+        for use in uses.values()
+        # A name with a space is a tracer's label for a handoff, and never one that a model sent.
+        if use.definition
+        and not (offered and use.output and use.output.ok is False and " " not in use.call.name)
+    }
+
+
+def _play(
+    builder: RunBuilder,
+    tree: Tree,
+    uses: dict[str, ToolUse],
+    said: list[tuple[Span, int | None, Part]],
+) -> None:
+    """Adds everything in the order of time. Each text, call and result is a step."""
+    moments: list[tuple[Span, int | None, Part | None]] = [*said]
+    for key, use in uses.items():
+        moments += [(tree[key], tree[key].start, None)]
+        moments += [(tree[key], tree[key].end, use.output)] if use.output else []
+    moments.sort(key=lambda each: (max(each[1] or 0, each[0].start or 0), tree.rank(each[0])))
+    outer = tree.enclosing(uses)
+    calls: dict[str, CallEvent] = {}
+    for span, time, part in moments:
+        builder.add_message([part] if part and span.id not in uses else [], iso(time))
+        if part is None:
+            calls[span.id] = builder.add_call(uses[span.id].call)
+            if parent := calls.get(outer.get(span.id, "")):
+                calls[span.id].parent = parent.call_id
+        elif span.id in uses and isinstance(part, Output):
+            result = builder.add_result(part, calls[span.id])
+            if span.start and span.end:
+                result.duration_ms = max(0, span.end - span.start) / 1e6
+            if result.error:
+                result.error.code = uses[span.id].error_type
+                result.error.message = result.error.message or result.error.code or ""

@@ -1,0 +1,195 @@
+"""Runs as OTLP JSON spans in the GenAI conventions, and the way back.
+
+What the conventions have no name for is kept under `toolctl.`, so that nothing is lost.
+"""
+
+import re
+import time
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from toolctl import __version__
+from toolctl.trace.events import FORMAT_VERSION, CallEvent, Event, ResultEvent
+from toolctl.trace.runs import NATIVE, RecordedRun
+from toolctl.trace.times import nanoseconds
+
+RUN = "toolctl.run"
+FORMAT = "toolctl.format"
+TOOLS_COMPLETE = "toolctl.tools_complete"
+
+_Json = dict[str, Any]
+_INTERNAL, _OK, _ERROR = 1, 1, 2
+_TYPES = ("call", "result", "attempt", "approval", "message")
+_CONTENT = {"args": "gen_ai.tool.call.arguments", "data": "gen_ai.tool.call.result"}
+_AS_JSON = ("context", "repairs", "error.details")
+"""Fields whose values may be any JSON, which few backends take as structure."""
+
+
+def request_around(spans: list[_Json]) -> _Json:
+    scope = {"name": "toolctl", "version": __version__}
+    resource = {"attributes": _attributes({"service.name": "toolctl"})}
+    return {
+        "resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": scope, "spans": spans}]}]
+    }
+
+
+def spans_of(run: RecordedRun) -> list[_Json]:
+    """A span for the run, and one inside it for each call."""
+    times = _times(run.events)
+    trace = _trace_id(run)
+    root = _span(trace, "", "invoke_agent", min(times, default=0), _run_attributes(run))
+    root["endTimeUnixNano"] = str(max(times, default=0))
+    spans, calls = [root], dict[str, _Json]()
+    for index, (event, moment) in enumerate(zip(run.events, times, strict=True)):
+        fields = _event_attributes(event, index)
+        span = calls.get(getattr(event, "call_id", None) or "")
+        if isinstance(event, CallEvent):
+            fields = _call_attributes(event) | fields
+            span = _span(trace, str(index), f"execute_tool {event.tool}", moment, fields)
+            span["parentSpanId"] = calls.get(event.parent or "", root)["spanId"]
+            spans.append(span)
+            calls[event.call_id] = span
+        elif isinstance(event, ResultEvent) and span and "status" not in span:
+            _end(span, event, moment, fields)
+        else:
+            name = f"toolctl.{event.__struct_config__.tag}"
+            note = {"name": name, "timeUnixNano": str(moment), "attributes": _attributes(fields)}
+            (span or root).setdefault("events", []).append(note)
+    return spans
+
+
+def events_in(holders: Iterable[_Json], run: str) -> list[Event]:
+    """The events that `spans_of` put into these attributes. Raises msgspec's errors."""
+    found: dict[int, Event] = {}
+    for attributes in holders:
+        for kind in _TYPES:
+            prefix = f"toolctl.{kind}."
+            own = {k.removeprefix(prefix): v for k, v in attributes.items() if k.startswith(prefix)}
+            if own:
+                index = msgspec.convert(own.pop("index", None), int, strict=False)
+                fields = {"type": kind, "v": FORMAT_VERSION, "run": run} | _restored(
+                    own, attributes
+                )
+                found[index] = msgspec.convert(fields, Event, strict=False)
+    return [found[index] for index in sorted(found)]
+
+
+def plain_attributes(pairs: list[Any]) -> _Json:
+    """OTLP's list of typed keys and values as a dict. Jaeger's, whose values are bare, too."""
+    named = (pair for pair in pairs if isinstance(pair, dict) and isinstance(pair.get("key"), str))
+    return {pair["key"]: _plain(pair.get("value")) for pair in named}
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    kind, inner = next(iter(value.items()), ("", None))
+    items = inner.get("values") if isinstance(inner, dict) else None
+    items = items if isinstance(items, list) else []
+    if kind.startswith("array"):
+        return list(map(_plain, items))
+    if kind.startswith("kvlist"):
+        return plain_attributes(items)
+    is_number = kind.startswith("int") and re.fullmatch(r"-?[0-9]{1,20}", str(inner))
+    return int(str(inner)) if is_number else inner
+
+
+def _times(events: list[Event]) -> list[int]:
+    """A span must have a time, so an event without one gets that of the last, or the present."""
+    known = [nanoseconds(event.ts) for event in events]
+    last = next(filter(None, known), None) or time.time_ns()
+    return [last := min(moment or last + 1000, 2**63 - 1) for moment in known]
+
+
+def _trace_id(run: RecordedRun) -> str:
+    if re.fullmatch(r"(?!0{32})[0-9a-f]{32}", run.id):
+        return run.id
+    # Only in our own traces does one id always mean one run.
+    identity = run.id if run.format == NATIVE else (run.id, run.source, run.position[1:])
+    return sha256(ascii(identity).encode()).hexdigest()[:32]
+
+
+def _span(trace: str, seed: str, name: str, start: int, attributes: _Json) -> _Json:
+    return {
+        "traceId": trace,
+        "spanId": sha256(f"{trace}{seed}".encode()).hexdigest()[:16],
+        "name": name,
+        "kind": _INTERNAL,
+        "startTimeUnixNano": str(start),
+        "endTimeUnixNano": str(start),
+        "attributes": _attributes(attributes),
+    }
+
+
+def _end(span: _Json, result: ResultEvent, moment: int, fields: _Json) -> None:
+    span["endTimeUnixNano"] = str(max(moment, int(span["startTimeUnixNano"])))
+    span["status"] = {"code": _OK} if result.ok else {}
+    if result.ok is False:
+        span["status"] = {"code": _ERROR, "message": result.error.message if result.error else ""}
+        fields["error.type"] = (result.error and result.error.code) or "_OTHER"
+    span["attributes"] += _attributes(fields)
+
+
+def _run_attributes(run: RecordedRun) -> _Json:
+    attributes: _Json = {"gen_ai.operation.name": "invoke_agent", RUN: run.id, FORMAT: run.format}
+    if run.tools:
+        attributes["gen_ai.tool.definitions"] = _json(run.tools)
+        attributes[TOOLS_COMPLETE] = run.tools_complete
+    return attributes
+
+
+def _call_attributes(call: CallEvent) -> _Json:
+    return {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": call.tool,
+        "gen_ai.tool.call.id": call.ref or call.call_id,
+        RUN: call.run,
+    }
+
+
+def _event_attributes(event: Event, index: int) -> _Json:
+    fields = msgspec.to_builtins(event)
+    prefix = f"toolctl.{fields.pop('type')}."
+    fields |= {f"error.{key}": value for key, value in fields.pop("error", {}).items()}
+    fields |= {key: _json(fields[key]) for key in _AS_JSON if key in fields}
+    attributes = {}
+    for key, name in _CONTENT.items():
+        if (value := fields.pop(key, UNSET)) is not UNSET:
+            fields[f"{key}_type"] = "text" if isinstance(value, str) else "json"
+            # The conventions keep a result only for a success.
+            is_ours = isinstance(event, ResultEvent) and event.ok is False
+            attributes[prefix + key if is_ours else name] = (
+                value if isinstance(value, str) else _json(value)
+            )
+    del fields["v"], fields["run"]
+    return attributes | {prefix + key: value for key, value in (fields | {"index": index}).items()}
+
+
+def _restored(own: _Json, attributes: _Json) -> _Json:
+    for key, name in _CONTENT.items():
+        kind = own.pop(f"{key}_type", None)
+        if kind and (text := own.get(key, attributes.get(name))) is not None:
+            own[key] = text if kind == "text" else msgspec.json.decode(str(text))
+    own |= {key: msgspec.json.decode(str(own[key])) for key in _AS_JSON if key in own}
+    error = {key.removeprefix("error."): own[key] for key in own if key.startswith("error.")}
+    return {"ts": ""} | own | ({"error": {"message": ""} | error} if error else {})
+
+
+def _attributes(fields: _Json) -> list[_Json]:
+    return [{"key": key, "value": _typed(value)} for key, value in fields.items()]
+
+
+def _typed(value: object) -> _Json:
+    if isinstance(value, bool):
+        return {"boolValue": value}
+    if isinstance(value, int) and abs(value) < 2**63:
+        return {"intValue": str(value)}
+    return {"doubleValue": value} if isinstance(value, float) else {"stringValue": str(value)}
+
+
+def _json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

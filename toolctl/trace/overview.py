@@ -1,0 +1,46 @@
+"""A run in a few numbers."""
+
+from msgspec import Struct
+
+from toolctl.trace.events import CallEvent, ResultEvent
+from toolctl.trace.runs import RecordedRun
+
+
+class Overview(Struct, gc=False):
+    id: str
+    source: str
+    format: str
+    started: str | None
+    calls: int
+    results: int
+    """Of those calls. A result that answers none is not counted."""
+    errors: int
+    """Results that the log itself marks as failed."""
+    unanswered: int
+    tools: list[str]
+
+
+def overview_of(run: RecordedRun) -> Overview:
+    calls = {event.call_id: event for event in run.events if isinstance(event, CallEvent)}
+    results = {
+        event.call_id: event
+        for event in run.events
+        if isinstance(event, ResultEvent) and event.call_id in calls
+    }
+    return Overview(
+        run.id,
+        run.source,
+        run.format,
+        started=next((event.ts for event in run.events if event.ts), None),
+        calls=len(calls),
+        results=len(results),
+        errors=sum(result.ok is False for result in results.values()),
+        unanswered=len(unanswered_calls(run)),
+        tools=list(dict.fromkeys(call.tool for call in calls.values())),
+    )
+
+
+def unanswered_calls(run: RecordedRun) -> list[CallEvent]:
+    answered = {event.call_id for event in run.events if isinstance(event, ResultEvent)}
+    calls = (event for event in run.events if isinstance(event, CallEvent))
+    return [call for call in calls if call.call_id not in answered and not call.hosted]
