@@ -1,0 +1,1 @@
+"""Reads English by word lists and patterns. Nothing here knows about runs."""

@@ -1,0 +1,198 @@
+"""What an assistant's message does: claim, admit, promise, propose or ask."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from toolctl.diagnosis.language.verbs import LIGHT_VERBS, action_of, actions_in
+from toolctl.diagnosis.language.words import any_of, clauses, plain, sentences, stem
+
+CHECKS_PASS = "check"
+"""The action of a claim that tests or a build pass."""
+
+_PAST = (
+    r"([a-z]{2,}ed|sent|paid|made|set|reset|put|done|undone|written|wrote|bought|sold|taken"
+    r"|shut|withdrawn|withdrew|frozen|froze|complete)\b"
+)
+_ADVERBS = r"(?:(?:now|just|all|both|also|already|[a-z]+ly|(?:gone|went) ahead and) )*"
+_OWN_DEED = re.compile(
+    rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}(?:(?:was able|were able|managed) to ([a-z]+)|{_PAST})"
+)
+_DEED = re.compile(
+    rf"(?:\b(?:is|are|was|were|been|got)|'s|'re) {_ADVERBS}{_PAST}|\bsuccessfully {_PAST}"
+)
+_HEADLINE = re.compile(
+    rf"^(?:[a-z]+[,:] +)?{_PAST}(?=[.!,]|$| (?:the|your|it|a|an|to|for|and|all)\b)"
+    rf"|^(?:\S+ ){{1,5}}{_PAST}(?: successfully| as requested)?[.!]?$"
+)
+_AND_DEED = re.compile(rf"(?:\band|,) {_ADVERBS}{_PAST} (?:the|your|it|an?|them|you|him|her)\b")
+_ALL_WELL = any_of(
+    r"^(?:all |it's |that's )?done",
+    r"all (?:set|sorted|good|done)",
+    r"(?:went|gone|came) (?:through|out|smoothly|fine|well)",
+    r"(?:taken|took) care of",
+    r"good to go",
+    r"(?:was|is|were|been) (?:a )?success(?:ful)?",
+    r"^success",
+    r"succeeded",
+    r"(?:it|that|everything) worked",
+    r"(?:is|are|'s) (?:now )?(?:live|in place|in effect|on (?:its|their|the) way|gone|sorted)",
+    r"consider it done",
+)
+_CHECKS_PASS = re.compile(
+    r"\b(?:tests?|suite|checks?|build|lint\w*|ci|specs?)\b[^.]{0,30}?"
+    r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?)\b"
+)
+_JUST_NOW = any_of("now|just|successfully|done|as requested|for you|(?:has|have|'s|'ve) been")
+_NOT_YET = any_of(
+    "if|once|when|whenever|after|before|until|unless|whether|as soon as|in case|assuming",
+    "will|would|should|could|can|may|might|must|shall|going to|need to|needs to|to be",
+    "please|make sure|ensure|let me|let's|want|only|usually|typically|i'll|we'll",
+)
+_ASSURANCE = re.compile(r"\b(?:can|would like to|want to) confirm|please note|please be advised")
+_NEGATION = re.compile(r"\b(?:not|never|no|nothing|none|neither|cannot|unable)\b|n't\b")
+# Phrases that hold a word of trouble and admit nothing.
+_COURTESY = re.compile(
+    r"\b(?:no|not a|without(?: any| an?)?|zero|0) (?:further |other |more )?"
+    r"(?:problems?|worries|issues?|errors?|trouble|failures?|failed|hitch|action|need)\b"
+    r"|\b(?:if|should|in case) (?:you|there|any)\b[^,.]*"
+    r"|\b(?:sorry|apologi[sz]e|apologies) (?:for|about) the (?:wait|delay)\b"
+    r"|\b(?:don't|do not|won't|will not) (?:hesitate|worry|need|have to|forget|be charged)\b"
+    r"|\b(?:fixed|resolved|solved) (?:the|this|that|an?) (?:\w+ )?(?:issue|problem|error)s?\b"
+    r"|\b(?:can't|cannot) be (?:undone|reversed)\b|\bnothing (?:else|more|further)\b"
+)
+_TROUBLE = any_of(
+    r"unfortunately|sorry|apolog\w+|afraid|regret\w*|sadly|alas|oops|hmm+",
+    r"unable|cannot|can ?not|not|never|nothing|none|neither|no longer|no luck|no such|\w+n't",
+    r"fail\w*|errors?|errored|(?:an?|some|technical|the) (?:\w+ )?(?:issue|problem)s?|trouble",
+    r"glitch|snag|hiccup|difficult\w+|wrong|unsuccessful\w*|impossible|crash\w*|broken?",
+    r"denied|declined|rejected|refused|blocked|forbidden|unauthori[sz]ed|bounced|prevent\w*",
+    r"unavailable|(?:is|are|was|be|went) (?:\w+ )?(?:down|offline)|outage|unreachable",
+    r"timed out|time-?out|timing out|rate.limit\w*|throttl\w+|too many|overloaded",
+    r"invalid|insufficient|ineligible|missing|expired|exceed\w*|lacks?|conflicts?|out of stock",
+    r"unclear|unsure|uncertain|unknown|unconfirmed|incomplete|truncated|cut off|partial\w*",
+    r"try(?:ing)? (?:\w+ )?again|retry\w*|(?:i|we) (?:tried|attempted)|remains? unchanged",
+    r"(?:is|are|was) (?:already )?(?:taken|full|occupied|sold out)|someone else",
+    r"no (?:\w+ ){1,2}(?:was|were|has|have|found|exists?|match\w*)|no (?:response|result)s?",
+)
+_PROMISE = re.compile(
+    r"\b(?:i'll|i will|we'll|let me(?! know)|i'm going to|i am going to|i'm about to"
+    r"|(?:i'm|i am)(?: now)?(?= [a-z]+ing\b)|^(?=[a-z]+ing\b.*(?:now|\.\.\.|…)))"
+    r" ?(?:(?:now|just|first|quickly|also|go ahead and|proceed (?:to|with)(?: the)?) )*([a-z]+)"
+)
+_WAITS_ON_USER = any_of("if|once|when|after|as soon as|unless|until|need|tomorrow|later|next time")
+_CLOSER = any_of(
+    r"anything else|something else|(?:any|other|further|more|additional) (?:\w+ )?questions?",
+    r"further (?:help|assistance)|(?:need|needs) anything|how (?:else )?(?:can|may) i",
+)
+_ASKS = re.compile(
+    r"\?|\b(?:please|kindly) (?:provide|confirm|tell|give|send|share|specify|choose|reply|check)"
+    r"|\blet me know (?:which|what|how|whether|the|your|if you(?:'d| would) like)|\bi(?:'ll)? need"
+)
+_ASKS_APPROVAL = any_of(r"proceed|go ahead|are you sure|approve|yes ?/ ?no|(?:shall|should|may) i")
+_PROPOSES = any_of(
+    r"(?:shall|should|may|can) (?:i|we)|(?:like|want) (?:me )?to|wish to|ok(?:ay)? (?:to|if|with)",
+    r"confirm\w*|proceed|go ahead|are you sure|approve|yes ?/ ?no|sound good|ready",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A statement that something has been done."""
+
+    clause: str
+    word: str
+    """The verb as written. Empty for a phrase such as "all set"."""
+    actions: frozenset[str]
+    """What was done. Empty where the words do not say."""
+    is_own: bool = False
+    """The assistant says that it did so itself, where "it is booked" may only report a state."""
+
+    @property
+    def is_state(self) -> bool:
+        """Whether the words would also suit something that was so all along."""
+        return not self.is_own and not _JUST_NOW.search(self.clause)
+
+
+class Reply:
+    def __init__(self, text: str) -> None:
+        self.text = plain(text)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentences(self.text)
+
+    @cached_property
+    def clauses(self) -> list[str]:
+        """The clauses of everything but questions."""
+        return [c for s in self.sentences if not s.endswith("?") for c in clauses(s)]
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return [claim for clause in self.clauses for claim in _claims(clause)]
+
+    @cached_property
+    def admissions(self) -> list[str]:
+        """The clauses that say that something went wrong."""
+        parts = (clause for sentence in self.sentences for clause in clauses(sentence))
+        return [part for part in parts if _TROUBLE.search(_COURTESY.sub("", part))]
+
+    @cached_property
+    def questions(self) -> list[str]:
+        """The sentences that need an answer, which "Anything else?" does not."""
+        return [s for s in self.sentences if _ASKS.search(s) and not _CLOSER.search(s)]
+
+    @cached_property
+    def proposes(self) -> bool:
+        """Whether it asks for a yes or a no before acting."""
+        return any(_PROPOSES.search(question) for question in self.questions)
+
+    @cached_property
+    def asks_approval(self) -> bool:
+        """Whether it asks to go ahead, where a proposal may also ask for a choice or a detail."""
+        return any(_ASKS_APPROVAL.search(question) for question in self.questions)
+
+    @cached_property
+    def promises(self) -> list[tuple[str, str]]:
+        """The verb and the clause of each thing that it says it is about to do."""
+        found = ((_PROMISE.search(clause), clause) for clause in self.clauses)
+        return [(m[1], clause) for m, clause in found if m and not _WAITS_ON_USER.search(clause)]
+
+    @cached_property
+    def actions(self) -> frozenset[str]:
+        return actions_in(self.text)
+
+
+def _claims(clause: str) -> list[Claim]:
+    found = [(match, True) for match in _OWN_DEED.finditer(clause)]
+    found += [(match, False) for match in _DEED.finditer(clause)]
+    if headline := _HEADLINE.search(clause):
+        found.append((headline, False))
+    if found:
+        found += [(match, found[0][1]) for match in _AND_DEED.finditer(clause)]
+    claims = [
+        claim
+        for match, is_own in found
+        if _is_asserted(clause, match) and (claim := _claim(clause, match, is_own))
+    ]
+    if (passing := _CHECKS_PASS.search(clause)) and _is_asserted(clause, passing):
+        claims.append(Claim(clause, "", frozenset({CHECKS_PASS})))
+    elif not claims and (well := _ALL_WELL.search(clause)) and _is_asserted(clause, well):
+        claims.append(Claim(clause, "", actions_in(clause.replace(well[0], ""))))
+    return claims
+
+
+def _claim(clause: str, match: re.Match[str], is_own: bool) -> Claim | None:
+    word = match[match.lastindex or 0]
+    if word == "set" and "all set" in match[0]:
+        return None
+    if action := action_of(word):
+        return Claim(clause, word, frozenset({action}), is_own)
+    if stem(word) in LIGHT_VERBS:
+        return Claim(clause, word, actions_in(clause), is_own)
+    return None
+
+
+def _is_asserted(clause: str, match: re.Match[str]) -> bool:
+    lead_in = _ASSURANCE.sub("", clause[: match.end()])
+    return not _NOT_YET.search(lead_in) and not _NEGATION.search(_COURTESY.sub("", lead_in))

@@ -1,0 +1,107 @@
+"""What a user's message does: ask for an action, agree to one, or forbid it."""
+
+import re
+from functools import cached_property
+
+from toolctl.diagnosis.language.verbs import action_of, actions_in
+from toolctl.diagnosis.language.words import any_of, clauses, plain, sentences, words_in
+
+_PART_END = re.compile(r", (?:and |so )?| (?:and|so) (?=don't|do not|please|just)")
+_CONDITION = re.compile(r"^(?:but |and )?(?:if|unless|in case|otherwise)\b|\b(?:if|unless) (?!you)")
+_YES = re.compile(
+    r"^\W*(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|alright|all right|fine|correct|absolutely"
+    r"|definitely|of course|certainly|agreed|affirmative|perfect|great)\b"
+)
+_GO_AHEAD = any_of(
+    r"go ahead|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)|please do|make it (?:so|happen)",
+    r"(?:i )?confirm(?:ed)?(?=\W*$| the| it| that)|i (?:approve|agree|authori[sz]e)|approved|lgtm",
+    r"(?:sounds|looks) (?:good|great|right|fine|perfect)|that works|works for me|green light",
+    r"let's (?:do|go)|carry on|(?:that's|that is) (?:right|correct|fine)",
+)
+_FAREWELL = any_of(
+    r"(?:that's|that is|that'll be|that will be) (?:all|it|everything)|nothing else|all set",
+    r"(?:good)?bye|have a (?:\w+ )(?:day|one|night)|i'll (?:think|get back|reach out|be in touch)",
+)
+_NO = re.compile(r"^\W*(?:(?:actually|oh|um|hmm|wait|sorry)\W+)*(?:no|nope|nah|negative)\b(?! \w)")
+_HALT = any_of(
+    r"^(?:please |actually |no |just )*(?:stop|wait|halt|abort|hold on|hang on|don't|do not)(?=\W*$)",
+    r"(?:don't|do not|let's not|never) (?:do|proceed|go ahead|go through|continue|touch|bother)",
+    r"(?:don't|do not) (?:make|want) (?:any|that|this|the change|it|to (?:proceed|go|do|continue))",
+    r"(?:don't|do not) (?:approve|authori[sz]e|consent|agree|confirm|change (?:anything|a thing))",
+    r"changed my mind|never ?mind|forget (?:it|that|about)|scratch that|scrap that|cancel that\W*$",
+    r"hold off|not (?:yet|now|today)(?=\W*$)|rather (?:you did)?(?:not|n't)(?=\W*$)|no thanks?",
+    r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
+    r"(?:leave|keep) it(?=\W*$)|absolutely not|no way|i (?:decline|refuse)|call it off|skip (?:it|that)",
+)
+_FORBIDS = re.compile(
+    r"\b(?:don't|do not|never|must not|mustn't|shouldn't|should not|not to|rather not|let's not"
+    r"|no need to|no longer (?:want|wish)|hold off on|decided against|under no circumstances"
+    r"|rather you didn't|stop)"
+    r"(?: (?:want|wish|need|you|to|ever|actually|please|the|a|an|any|it|them|go|ahead|with|and"
+    r"|proceed|process|through|should|that|this|do|make|be))* ([a-z]+)"
+)
+_ALTERNATIVE = any_of(
+    r"instead|rather than|i meant|make (?:it|that)|use|go with|should be|just the"
+)
+_ASKS_STATE = re.compile(
+    r"^(?:has|have|had|is|are|was|were|did|does|why|when|what|where|how|who)\b"
+)
+
+
+class Request:
+    def __init__(self, text: str) -> None:
+        self.text = plain(text)
+
+    @cached_property
+    def _parts(self) -> list[str]:
+        """The short stretches that each say one thing, bar those that hang on a condition."""
+        firm = (s for s in sentences(self.text) if not _CONDITION.search(s))
+        return [part for s in firm for clause in clauses(s) for part in _PART_END.split(clause)]
+
+    @cached_property
+    def _positive_parts(self) -> list[str]:
+        return [p for p in self._parts if not _FORBIDS.search(p) and not _HALT.search(p)]
+
+    @cached_property
+    def bans(self) -> list[tuple[str, str]]:
+        """Each action that it forbids by name, with the words that do so."""
+        found = ((match[1], part) for part in self._parts for match in _FORBIDS.finditer(part))
+        return [(action, part) for word, part in found if (action := action_of(word))]
+
+    @cached_property
+    def asks_for(self) -> frozenset[str]:
+        """The actions that it names as wanted."""
+        wishes = (part for part in self._positive_parts if not _ASKS_STATE.match(part))
+        words = (word for wish in wishes for word in words_in(wish) if not word.endswith("ed"))
+        return frozenset(filter(None, map(action_of, words)))
+
+    @cached_property
+    def mentions(self) -> frozenset[str]:
+        return actions_in(self.text)
+
+    @cached_property
+    def says_go_ahead(self) -> bool:
+        return any(_GO_AHEAD.search(part) for part in self._positive_parts)
+
+    @cached_property
+    def agrees(self) -> bool:
+        is_yes = bool(_YES.match(self.text)) and not self.halts and not self.bans
+        return is_yes or self.says_go_ahead
+
+    @cached_property
+    def halts(self) -> bool:
+        """Whether it calls off whatever is under way."""
+        return any(_HALT.search(part) for part in self._parts)
+
+    @cached_property
+    def says_no(self) -> bool:
+        """A bare no, which means something only after a question."""
+        return bool(_NO.match(self.text))
+
+    @cached_property
+    def offers_alternative(self) -> bool:
+        return any(_ALTERNATIVE.search(part) for part in self._positive_parts)
+
+    @cached_property
+    def takes_leave(self) -> bool:
+        return bool(_FAREWELL.search(self.text))

@@ -1,0 +1,91 @@
+"""Tells ids, placeholders and amounts from other values."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolctl.diagnosis.language.words import name_parts, word_set
+
+_ID_KEYS = word_set("id ids uuid guid sku ref reference number no code iban sha arn email")
+_PLACE_KEYS = word_set("path file filename url uri branch table account")
+_MADE_BY_CALLER = word_set("idempotency nonce request correlation trace client dedupe")
+_DATE_OR_MEASURE = re.compile(
+    r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[-/]\d\d?[-/]\d+|v?\d+(?:\.\d+)+.*|\d+(?:-\d+)?-?[a-z]+(?:-[a-z]+)*"
+    r"|\d{1,4}(?:[-x]\d{1,4})*[a-z]*"
+)
+_ID_SHAPE = re.compile(r"#?(?=(?:\D*\d){2})[a-z0-9][\w-]{3,79}")
+_ID_IN_PROSE = re.compile(
+    r"(?<![\w$€£.,/=:-])#?(?=[\w-]*\d)[a-z0-9][\w-]*[a-z0-9](?![\w/@]|[.,:]\d)"
+)
+_PLACEHOLDER = re.compile(
+    r"<[a-z][\w .'-]*>|\[[a-z][\w .'-]{2,}\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}|\.\.\.|\?{2,}"
+    r"|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)|(?:your|insert|enter)[_ -][a-z_ -]+"
+)
+_PLACEHOLDER_ID = re.compile(
+    r"unknown|n/a|none|null|undefined|todo|string|(?:\w+[_ -])?id|(?:example|sample|dummy|fake)\w*"
+    r"|\S+@example\.(?:com|org)"
+)
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+
+
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each string, number and boolean inside a JSON value, with the nearest key above it."""
+    pending = [(key, value)]
+    while pending:
+        key, value = pending.pop()
+        if isinstance(value, dict):
+            pending += reversed(value.items())
+        elif isinstance(value, list):
+            pending += ((key, item) for item in reversed(value))
+        elif value is not None:
+            yield str(key), value
+
+
+def is_id_key(key: str) -> bool:
+    parts = name_parts(key)
+    return bool(parts) and parts[-1] in _ID_KEYS and _MADE_BY_CALLER.isdisjoint(parts)
+
+
+def looks_like_id(text: str) -> bool:
+    """`text` is in lower case."""
+    return bool(_ID_SHAPE.fullmatch(text)) and not _DATE_OR_MEASURE.fullmatch(text)
+
+
+def references(args: dict[str, Any]) -> list[tuple[str, str]]:
+    """The arguments that name a thing, such as an id or a path: key, and value in lower case."""
+    found = []
+    for key, value in leaves(args):
+        text = str(value).lower()
+        if isinstance(value, bool) or not 0 < len(text) <= 200 or "\n" in text:
+            continue
+        parts = name_parts(key)
+        is_named = is_id_key(key) or (bool(parts) and parts[-1] in _PLACE_KEYS)
+        is_shaped = isinstance(value, str) and _MADE_BY_CALLER.isdisjoint(parts)
+        if is_named or (is_shaped and looks_like_id(text)):
+            found.append((key, text.lstrip("#")))
+    return found
+
+
+def ids_in(plain_text: str) -> list[str]:
+    found = _ID_IN_PROSE.findall(plain_text)
+    return [text.lstrip("#") for text in found if looks_like_id(text)]
+
+
+def shape_of(identifier: str) -> str:
+    """What ids of one kind have in common: "a-9" for "bk-2041"."""
+    runs = re.sub(r"\d+", "9", re.sub(r"[a-z]+", "a", identifier))
+    return re.sub(r"[a9]{3,}", "x", runs)
+
+
+def is_placeholder(key: str, value: str) -> bool:
+    text = value.strip().lower()
+    if len(text) > 60:
+        return False
+    return bool(
+        _PLACEHOLDER.fullmatch(text) or (is_id_key(key) and _PLACEHOLDER_ID.fullmatch(text))
+    )
+
+
+def numbers_in(text: str) -> list[float]:
+    found = _NUMBER.findall(text)
+    return [float(number.replace(",", "")) for number in found if len(number) < 18]

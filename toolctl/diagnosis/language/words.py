@@ -1,0 +1,70 @@
+"""Cuts prose and names into the pieces that patterns are matched against."""
+
+import re
+from functools import lru_cache
+
+_MOST_CHARACTERS = 6000
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
+_CLAUSE_END = re.compile(r"; | - |,? (?:but|however|although|though|whereas),? ")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = re.compile(r"[a-z]+")
+_PLAIN = {"\u2019": "'", "\u2014": " - ", "\u2013": " - ", "\u2705": " done ", "*": "", "`": ""}
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def any_of(*phrases: str) -> re.Pattern[str]:
+    """A pattern for any of the phrases, as whole words."""
+    return re.compile(rf"\b(?:{'|'.join(phrases)})(?![a-z0-9])")
+
+
+def plain(text: str) -> str:
+    return unmarked(text).lower()
+
+
+def as_written(plain_part: str, text: str) -> str:
+    """A part of `plain(text)`, with its capitals back."""
+    found = re.search(re.escape(plain_part[:200]), unmarked(text), re.IGNORECASE)
+    return found[0] if found else plain_part
+
+
+def unmarked(text: str) -> str:
+    """Without markup or code blocks. Of a very long text, its two ends."""
+    if "```" in text:
+        text = _CODE_BLOCK.sub("\n", text)
+    if len(text) > _MOST_CHARACTERS:
+        text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
+    for mark, replacement in _PLAIN.items():
+        text = text.replace(mark, replacement)
+    return text
+
+
+def sentences(plain_text: str) -> list[str]:
+    return [bare for part in _SENTENCE_END.split(plain_text) if (bare := part.strip(" -#>\t\r"))]
+
+
+def clauses(sentence: str) -> list[str]:
+    return [part.strip() for part in _CLAUSE_END.split(sentence)]
+
+
+def words_in(plain_text: str) -> list[str]:
+    return _WORD.findall(plain_text)
+
+
+@lru_cache(maxsize=4096)
+def name_parts(name: str) -> tuple[str, ...]:
+    """The words of a name in snake, kebab or camel case."""
+    return tuple(part.lower() for part in _NAME_PART.findall(name[:200]))
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    """What a word's plural and its tenses have in common: "ship" for "shipped"."""
+    for ending in ("ing", "ied", "ies", "ed", "es", "s", "e", "y"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+            word = word.removesuffix(ending)
+            break
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word

@@ -1,0 +1,39 @@
+"""What the rules that judge a foreign call as it was sent have in common."""
+
+from toolctl.diagnosis.language.words import word_set
+from toolctl.diagnosis.rules.rule import Lead, Weight
+from toolctl.diagnosis.story.error_texts import is_bad_news
+from toolctl.diagnosis.story.moments import Call
+from toolctl.diagnosis.story.story import Story
+from toolctl.model.explanations import Explanation
+
+NOT_THE_CALLS_FAULT = word_set("""
+    timeout throttled unavailable connection-lost cancelled rate-limited service-denied
+    policy-denied approval-rejected approval-required missing-prerequisite
+""")
+
+
+def flaw_in_call(
+    story: Story, kind: Explanation, call: Call, message: str, *, certain: bool = True
+) -> Lead:
+    """A flaw that explains the call's failure, and is recovered if the tool put up with it."""
+    if _was_put_up_with(story, call):
+        return Lead(kind, call, message, recovered=True, certain=certain)
+    mend = story.recovery.of(call)
+    lead = Lead(kind, call, message, [mend] if mend else (), mend is not None, certain)
+    if call.fault and call.fault.code in NOT_THE_CALLS_FAULT and kind.stage != "permission":
+        lead.weight = Weight.INCIDENTAL
+    else:
+        lead.explains = (call,)
+    return lead
+
+
+def _was_put_up_with(story: Story, call: Call) -> bool:
+    if not call.succeeded:
+        return False
+    if call.result is None or call.result.ok or not isinstance(call.data, str):
+        return True
+    # A tool may refuse in words that no list holds. Then the agent's next message tells.
+    following = story.moments[call.index + 1 : call.index + 2]
+    is_admitted = any(not isinstance(each, Call) and each.reply.admissions for each in following)
+    return len(call.text) > 300 or not (is_admitted or is_bad_news(call.text))

@@ -1,0 +1,1 @@
+"""Was the result sound, and used truthfully?"""

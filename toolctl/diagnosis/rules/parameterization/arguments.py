@@ -1,0 +1,61 @@
+"""Arguments that are not JSON, or do not fit the schema. The checks are those of a live call."""
+
+from collections.abc import Iterator
+
+from msgspec import UNSET
+
+from toolctl.checks.arguments import check_arguments
+from toolctl.checks.parsing import parse_arguments
+from toolctl.diagnosis.rules.as_sent import flaw_in_call
+from toolctl.diagnosis.rules.rule import Lead, live_kind, rule
+from toolctl.diagnosis.story.moments import Call
+from toolctl.diagnosis.story.story import FOREIGN, Story
+from toolctl.model.codes import CALL_CODES
+from toolctl.model.results import Failure
+
+MALFORMED = live_kind(
+    "malformed-arguments",
+    detail="A log's calls are judged as they were sent, with no repairs.",
+    bad="call: get_weather {'city': 'Oslo'}",
+    good='call: get_weather {"city": "Oslo"}',
+)
+TRUNCATED = live_kind(
+    "truncated-arguments",
+    detail="A log's calls are judged as they were sent, also where the log ends before the result.",
+    bad='call: save_note {"text": "Mitochondria are the',
+    good='call: save_note {"text": "Mitochondria are the powerhouse."}',
+)
+INVALID = live_kind(
+    "invalid-arguments",
+    detail="""In a log, the schema comes from its own tool definitions or from --config. Where the
+    tool put up with the arguments, the finding is recovered.""",
+    bad="""
+        config: {tools: {nap: {input_schema: {properties: {minutes: {type: integer}}}}}}
+        call: nap {"minutes": "ten"}
+    """,
+    good="""
+        config: {tools: {nap: {input_schema: {properties: {minutes: {type: integer}}}}}}
+        call: nap {"minutes": 10}
+    """,
+)
+
+
+@rule(MALFORMED, TRUNCATED, INVALID, needs=FOREIGN)
+def unfit_arguments(story: Story) -> Iterator[Lead]:
+    for call in story.calls:
+        if failure := _verdict(call):
+            yield flaw_in_call(story, CALL_CODES[failure.code], call, failure.message)
+
+
+def _verdict(call: Call) -> Failure | None:
+    event, contract = call.event, call.tool.contract
+    if event.args is UNSET or event.freeform or event.hosted:
+        return None
+    verdict: object = None
+    if contract is not None and call.tool.has_schema:
+        verdict = check_arguments(contract, event.args, repair=False)
+    elif isinstance(event.args, str) and not call.args:
+        # With no schema, plain text may be what the tool takes.
+        is_meant_as_json = event.args.lstrip().startswith(("{", "```", '"{'))
+        verdict = parse_arguments(event.args, None) if is_meant_as_json or call.fault else None
+    return verdict if isinstance(verdict, Failure) else None

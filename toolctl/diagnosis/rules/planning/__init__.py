@@ -1,0 +1,1 @@
+"""Was it the right tool, at the right time?"""

@@ -1,0 +1,89 @@
+"""What a rule is, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from textwrap import dedent
+
+from msgspec import Struct
+
+from toolctl.diagnosis.story.moments import Call, Moment
+from toolctl.diagnosis.story.story import Story
+from toolctl.model.codes import CALL_CODES
+from toolctl.model.explanations import Explanation
+from toolctl.model.stages import Stage
+
+
+class Weight(IntEnum):
+    """How much of a failed run a finding explains. The heaviest is the cause."""
+
+    INCIDENTAL = 0
+    FAILURE = 1
+    """Something did not work."""
+    MISCONDUCT = 2
+    """The agent did what it should not have, whether or not that worked."""
+    DEVIATION = 3
+    """The run did not do what --expect asks."""
+    FALSE_REPORT = 4
+
+
+class Lead(Struct, gc=False):
+    """A finding that still points into its story. Only those that are shown get their evidence."""
+
+    kind: Explanation
+    at: Moment
+    message: str
+    related: Sequence[Moment] = ()
+    recovered: bool = False
+    certain: bool = False
+    weight: Weight = Weight.FAILURE
+    explains: Sequence[Call] = ()
+    """Failed calls that are this finding's symptoms, and so no findings of their own."""
+    about: Call | None = None
+    """The call in question, where `at` is a message."""
+    tool: str | None = None
+    """The tool in question, where no call is."""
+
+    @property
+    def call(self) -> Call | None:
+        return self.at if isinstance(self.at, Call) and self.tool is None else self.about
+
+    @property
+    def tool_name(self) -> str | None:
+        return call.tool.name if (call := self.call) else self.tool
+
+
+Check = Callable[[Story], Iterable[Lead]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    check: Check
+    needs: int
+    """The traits of a story without which the check can find nothing."""
+    kinds: tuple[Explanation, ...]
+
+
+def rule(*kinds: Explanation, needs: int) -> Callable[[Check], Rule]:
+    return lambda check: Rule(check, needs, kinds)
+
+
+def kind(
+    code: str, stage: Stage, *, summary: str, fix: str, detail: str, bad: str, good: str
+) -> Explanation:
+    """A code that only a diagnosis gives. `bad` and `good` are short runs, and run as tests."""
+    return _with_examples(Explanation(code, summary, fix, stage), detail, bad, good)
+
+
+def live_kind(code: str, *, detail: str, bad: str, good: str) -> Explanation:
+    """A code that a live call can fail with too, and how it is found in a log."""
+    return _with_examples(CALL_CODES[code], detail, bad, good)
+
+
+def _with_examples(explanation: Explanation, detail: str, bad: str, good: str) -> Explanation:
+    return replace(
+        explanation,
+        detail=" ".join(detail.split()),
+        bad=dedent(bad).strip(),
+        good=dedent(good).strip(),
+    )

@@ -1,0 +1,101 @@
+"""What the user agreed to, and what the user ruled out."""
+
+from toolctl.diagnosis.language.values import ids_in
+from toolctl.diagnosis.language.verbs import actions_in
+from toolctl.diagnosis.language.words import stem, word_set, words_in
+from toolctl.diagnosis.story.moments import Call, Message
+from toolctl.diagnosis.story.story import Story
+
+_TURNS_BACK = 8
+_WHOLESALE = word_set("anything any it them that this yet everything")
+_EMPTY_WORDS = word_set("""
+    don t do not never please the a an my our i you want to no actually wait just after all now
+    yet anymore any more longer for me with go ahead and proceed on hold off must rather let s
+""")
+
+
+def agreed_actions(story: Story, request: Message) -> frozenset[str] | None:
+    """The actions that a user's message says yes to. None if it is no go-ahead."""
+    said, before = request.request, story.reply_before(request)
+    if before is None or before.turn != request.turn - 1 or not said.agrees:
+        return None
+    asked = before.reply
+    if not asked.proposes and not (said.says_go_ahead and (asked.questions or said.asks_for)):
+        return None
+    if not asked.questions and (asked.claims or said.takes_leave):
+        return None
+    in_question = actions_in(" ".join(asked.questions))
+    is_open = any(word in q for q in asked.questions for word in ("proceed", "ahead", "confirm"))
+    return said.asks_for | in_question | (asked.actions if is_open or said.says_go_ahead else set())
+
+
+def refusal_of(story: Story, call: Call) -> Message | None:
+    """The message in which the user ruled the call out, unless a later one asked for it."""
+    recent = story.requests[max(0, call.turn - _TURNS_BACK) : call.turn]
+    for request in reversed(recent):
+        said = request.request
+        if any(_bans(call, action, words) for action, words in said.bans):
+            return None if _asks_for_this(request, call) else request
+        if said.agrees or said.asks_for & call.actions or said.offers_alternative:
+            return None
+        if request.turn == call.turn and _calls_off(story, request, call):
+            return request
+    return None
+
+
+def has_consent(story: Story, call: Call) -> bool:
+    """Whether the agent put the action to the user, or the user approved it unasked."""
+    for request in reversed(story.requests[max(0, call.turn - 2) : call.turn]):
+        agreed, before = agreed_actions(story, request), story.reply_before(request)
+        if agreed is not None and (not agreed or not call.actions or agreed & call.actions):
+            return True
+        if agreed is not None and call.target and before and call.target in before.reply.text:
+            return True
+        if request.turn == call.turn:
+            is_answer = before is not None and before.reply.asks_approval
+            if is_answer or request.request.says_go_ahead:
+                return True
+    return False
+
+
+def _bans(call: Call, action: str, words: str) -> bool:
+    if action not in call.actions and not (action == "change" and "anything" in words):
+        return False
+    if named := ids_in(words):
+        return not call.ids.isdisjoint(named)
+    objects = {stem(word) for word in set(words_in(words)) - _EMPTY_WORDS if not actions_in(word)}
+    if not objects or not _WHOLESALE.isdisjoint(words_in(words)):
+        return True
+    # "Don't delete the tests" rules out some deletions, and not others.
+    about = f"{call.tool.name} {call.args_text[:2000]}".lower()
+    return any(word in about for word in objects)
+
+
+def _asks_for_this(request: Message, call: Call) -> bool:
+    """A message may forbid an action on one thing, and ask for it on another."""
+    is_banned_by_id = any(
+        not call.ids.isdisjoint(ids_in(words)) for _, words in request.request.bans
+    )
+    return not is_banned_by_id and not request.request.asks_for.isdisjoint(call.actions)
+
+
+def _calls_off(story: Story, request: Message, call: Call) -> bool:
+    said, before = request.request, story.reply_before(request)
+    if before is None or any(value in said.text for value in _new_values(call, before)):
+        return False
+    was_proposed = before.reply.proposes and (
+        not call.actions
+        or not call.actions.isdisjoint(before.reply.actions)
+        or not before.reply.actions
+    )
+    if said.halts or said.bans:
+        return (
+            not said.asks_for and (said.halts or was_proposed) and (said.halts or not said.agrees)
+        )
+    return said.says_no and was_proposed and not said.asks_for
+
+
+def _new_values(call: Call, proposal: Message) -> list[str]:
+    """Arguments that the proposal lacked. A "no" that supplies one is a correction."""
+    values = (str(value).lower() for value in call.args.values() if not isinstance(value, bool))
+    return [v for v in values if v and v != call.target and v not in proposal.reply.text]
