@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
-from toolctl.checks.repairs import repair_values
+from toolctl.checks.repairs import has_stray_null, repair_values
+from toolctl.checks.spellings import with_own_names
+from toolctl.contracts.names import parameter_spellings
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.tools import Tool
 from toolctl.contracts.violations import MOST_VIOLATIONS, Violation, unknown_key, violations
@@ -29,7 +31,10 @@ def check_arguments(tool: Tool, sent: Any, *, repair: bool) -> Arguments | Failu
     if isinstance(values, Failure):
         return values
     schema = tool.shown_schema
-    if not (values.keys() <= tool.argument_names and schema.accepts(values)):
+    if parameter_spellings(schema):
+        values = with_own_names(schema, values)
+    fits = values.keys() <= tool.argument_names and schema.accepts(values)
+    if not fits or (repair and None in values.values() and has_stray_null(schema, values)):
         if schema.fault:
             cause = str(schema.fault).partition("\n")[0]
             message = f"The input schema of {tool.name} cannot be used: {cause}."

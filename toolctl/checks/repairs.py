@@ -35,7 +35,9 @@ class _Change:
 
 def repair_values(schema: Schema, values: dict[str, Any]) -> list[Repair]:
     """Changes `values` in place. Each round can uncover more, inside a value that it unquoted."""
-    made: list[_Change] = []
+    made = [_Change((name,), ABSENT) for name in _stray_nulls(schema, values)]
+    for change in made:
+        _apply(change, values)
     for _ in range(_MOST_ROUNDS):
         errors = list(islice(schema.errors(values), _MOST_ERRORS))
         changes = {change.path: change for error in errors for change in _changes(error) or ()}
@@ -47,6 +49,34 @@ def repair_values(schema: Schema, values: dict[str, Any]) -> list[Repair]:
         made += changes.values()
     needed = {_missing_path(error) for error in islice(schema.errors(values), _MOST_ERRORS)}
     return [change.as_repair() for change in made if change.path not in needed]
+
+
+def has_stray_null(schema: Schema, values: dict[str, Any]) -> bool:
+    return bool(_stray_nulls(schema, values))
+
+
+def _stray_nulls(schema: Schema, values: dict[str, Any]) -> list[str]:
+    """Nulls for the properties of a union's other branches, which `export` lists side by side.
+
+    The branch that was meant may let them through, or refuse them as unknown.
+    """
+    if schema.fault or not schema.json.keys() & {"anyOf", "oneOf", "allOf", "$ref"}:
+        return []
+    declared = [form.get("properties", {}) for form in schema.branches(schema.json)]
+
+    def is_stray(name: str) -> bool:
+        forms = [each[name] for each in declared if name in each]
+        return bool(forms) and all(_refuses_null(schema, form) for form in forms)
+
+    return [name for name, value in values.items() if value is None and is_stray(name)]
+
+
+def _refuses_null(schema: Schema, node: Any) -> bool:
+    forms = list(schema.branches(node))
+    options = [each for form in forms for each in form.get("enum", ())]
+    options += [form["const"] for form in forms if "const" in form]
+    types = schema.types(node)
+    return bool(types or options) and "null" not in types and None not in options
 
 
 def unquoted(text: str, types: set[str]) -> Any:

@@ -1,0 +1,1 @@
+"""Contracts as each provider wants them, and what each provider has against a contract."""

@@ -1,0 +1,84 @@
+"""Each provider's rules for names, and the shape of its definitions."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolctl.contracts.schemas import JsonSchema
+from toolctl.contracts.tools import Tool
+from toolctl.export import anthropic, gemini, mcp, openai, rewrites
+from toolctl.export.nodes import Node
+from toolctl.export.objections import Objection
+
+Definition = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    title: str
+    shape: Callable[[Tool, str, JsonSchema, bool], Definition]
+    """Takes the tool, its exported name and schema, and whether that schema is strict."""
+    tool_name: re.Pattern[str] = re.compile(r"[A-Za-z0-9_-]+")
+    longest_name: int = 64
+    parameter_name: re.Pattern[str] = re.compile(r".*", re.DOTALL)
+    most_tools: int | None = None
+    inlines: bool = False
+    adapt: Callable[[Node], Iterator[Objection]] = lambda _root: iter(())
+    make_strict: Callable[[Node, Tool], Iterator[Objection]] | None = None
+
+
+def _named(tool: Tool, name: str) -> Definition:
+    return {"name": name, "description": tool.description} if tool.description else {"name": name}
+
+
+def _function(tool: Tool, name: str, schema: JsonSchema, strict: bool) -> Definition:
+    # Chat and Responses read an absent `strict` differently, so it is always there.
+    return _named(tool, name) | {"parameters": schema, "strict": strict}
+
+
+def _anthropic(tool: Tool, name: str, schema: JsonSchema, strict: bool) -> Definition:
+    return _named(tool, name) | {"input_schema": schema} | ({"strict": True} if strict else {})
+
+
+_OPENAI = Provider(
+    "OpenAI",
+    lambda *parts: {"type": "function", "function": _function(*parts)},
+    most_tools=128,
+    adapt=rewrites.give_items,
+    make_strict=lambda root, tool: openai.make_strict(root, drops_nulls=tool.repair),
+)
+PROVIDERS = {
+    "mcp": Provider(
+        "MCP",
+        lambda tool, name, schema, _: mcp.definition(tool, name, schema),
+        tool_name=re.compile(r"[A-Za-z0-9_.-]+"),
+        longest_name=128,
+    ),
+    "openai": _OPENAI,
+    "openai-responses": replace(
+        _OPENAI, shape=lambda *parts: {"type": "function"} | _function(*parts), most_tools=None
+    ),
+    "anthropic": Provider(
+        "Anthropic",
+        _anthropic,
+        parameter_name=re.compile(r"[A-Za-z0-9_.-]{1,64}"),
+        make_strict=lambda root, _: anthropic.make_strict(root),
+    ),
+    "gemini": Provider(
+        "Gemini",
+        lambda tool, name, schema, _: _named(tool, name) | {"parametersJsonSchema": schema},
+        tool_name=re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]*"),
+        longest_name=128,
+        parameter_name=re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}"),
+        most_tools=512,
+        inlines=True,
+        adapt=gemini.adapt,
+    ),
+    "bedrock": Provider(
+        "Bedrock",
+        lambda tool, name, schema, _: {
+            "toolSpec": _named(tool, name) | {"inputSchema": {"json": schema}}
+        },
+    ),
+}
