@@ -1,0 +1,190 @@
+"""Guards that are gone or weaker. They break no caller, and a reviewer should see them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from toolctl.changes.schemas import Change
+from toolctl.contracts.project import Project, Rule
+from toolctl.contracts.tools import Permissions, Tool
+from toolctl.model.canonical import canonical
+from toolctl.model.text import listed
+
+_CODE = "loosened-guard"
+_RISK = {"read": 0, "write": 1, "destructive": 2}
+_STRICTNESS = {"allow": 0, "confirm": 1, "deny": 2}
+
+
+def tool_guards(old: Tool, new: Tool) -> Iterator[Change]:
+    weaker = {
+        "effect": _RISK[new.effect] < _RISK[old.effect]
+        and f"went from {old.effect} to {new.effect}",
+        "confirm": old.confirm and not new.confirm and "is off, so calls need no approval",
+        "idempotent": new.idempotent > old.idempotent
+        and new.effect != "read"
+        and "is on, so calls may be sent again",
+        "sandbox": _sandbox(old, new),
+        "dedupe": _dedupe(old, new),
+        "rate_limit": _rate_limit(old, new),
+        "requires": _requires(old, new),
+        "inject": _lost("no longer sets", {*old.inject} & new.argument_names),
+        "fails_when": _fails_when(old, new),
+        "input_schema": _lost(
+            "no longer keeps secret",
+            (old.secret_arguments - new.secret_arguments) & new.argument_names,
+        ),
+    }
+    for key, how in weaker.items():
+        if how:
+            yield Change(_CODE, f"{key} {how}.", (key,))
+    for key, how in _permissions(old, new).items():
+        if how:
+            yield Change(_CODE, f"permissions.{key} {how}.", ("permissions", key))
+
+
+def project_guards(old: Project, new: Project) -> Iterator[Change]:
+    """Their paths start at the root of the file."""
+    before, after = (project.default_verdict or "allow" for project in (old, new))
+    if _STRICTNESS[after] < _STRICTNESS[before]:
+        yield Change(_CODE, f"policy.default went from {before} to {after}.", ("policy", "default"))
+    for key in ("max_calls", "max_repeats"):
+        was, now = getattr(old.limits, key, None), getattr(new.limits, key, None)
+        if was is not None and (now is None or now > was):
+            yield Change(
+                _CODE, f"limits.{key} went from {was} to {now or 'none'}.", ("limits", key)
+            )
+    for name, context_key in new.context.items():
+        if name in old.context and old.context[name].secret and not context_key.secret:
+            yield Change(_CODE, f"The context key {name} is no longer secret.", ("context", name))
+    yield from _rules(old, new)
+
+
+def _rules(old: Project, new: Project) -> Iterator[Change]:
+    kept = [(tool, new.tools[name]) for name, tool in old.tools.items() if name in new.tools]
+    default = _STRICTNESS[old.default_verdict or "allow"]
+    for rule in (rule for rule in old.rules if rule.then != "allow"):
+        heirs = [each for each in new.rules if _covers(each, rule, 1)]
+        freed = [b.name for a, b in kept if rule.applies_to(a) and not _any_applies(heirs, b)]
+        if freed := freed or _unmatched_patterns(rule, heirs, old):
+            message = (
+                f"The rule {rule.id} ({rule.then}) is gone or changed, for {listed(freed, most=5)}."
+            )
+            yield Change(_CODE, message, ("policy", "rules"))
+    for rule in (rule for rule in new.rules if _STRICTNESS[rule.then] < default):
+        forebears = [each for each in old.rules if _covers(each, rule, -1)]
+        if freed := [
+            b.name for a, b in kept if rule.applies_to(b) and not _any_applies(forebears, a)
+        ]:
+            message = (
+                f"The rule {rule.id} ({rule.then}) now lets in calls to {listed(freed, most=5)}."
+            )
+            yield Change(_CODE, message, ("policy", "rules"))
+
+
+def _covers(rule: Rule, other: Rule, sign: int) -> bool:
+    """Whether `rule` holds wherever `other` does, and is as strict (1) or as lax (-1)."""
+    conditions = ["".join((each.when or "").split()) for each in (rule, other)]
+    is_as_strong = sign * _STRICTNESS[rule.then] >= sign * _STRICTNESS[other.then]
+    return is_as_strong and conditions[0] in ("", conditions[1])
+
+
+def _any_applies(rules: list[Rule], tool: Tool) -> bool:
+    return any(rule.applies_to(tool) for rule in rules)
+
+
+def _unmatched_patterns(rule: Rule, heirs: list[Rule], old: Project) -> list[str]:
+    """The tools of a server that is not locked are known only by the patterns that name them."""
+    unlocked = tuple(f"{name}__" for name in old.servers if name not in old.pinned)
+    if rule.selection is None or any(heir.selection is None for heir in heirs):
+        return []
+    kept = {pattern for heir in heirs if heir.selection for pattern in heir.selection.tools}
+    return [each for each in rule.selection.tools if each.startswith(unlocked) and each not in kept]
+
+
+def _lost(verb: str, names: set[str] | frozenset[str]) -> str:
+    return f"{verb} {listed(sorted(names))}" if names else ""
+
+
+def _sandbox(old: Tool, new: Tool) -> str:
+    if not old.sandbox or not new.sandbox:
+        return "is off" if old.sandbox else ""
+    is_larger = (
+        new.sandbox.memory > old.sandbox.memory or new.sandbox.processes > old.sandbox.processes
+    )
+    return "allows more" if is_larger else ""
+
+
+def _dedupe(old: Tool, new: Tool) -> str:
+    if not old.dedupe or not new.dedupe:
+        return "is off" if old.dedupe else ""
+    is_finer = old.dedupe.key is not None and not {*(new.dedupe.key or new.argument_names)} <= {
+        *old.dedupe.key
+    }
+    return "catches fewer repeats" if is_finer or new.dedupe.seconds < old.dedupe.seconds else ""
+
+
+def _rate_limit(old: Tool, new: Tool) -> str:
+    before, after = old.rate_limit, new.rate_limit
+    if not before or not after:
+        return "is gone" if before else ""
+    is_faster = after.calls * before.seconds > before.calls * after.seconds
+    return "allows more calls" if is_faster or after.calls > before.calls else ""
+
+
+def _requires(old: Tool, new: Tool) -> str:
+    def terms(tool: Tool) -> set[tuple[str, str]]:
+        return {
+            (need.tool, canonical(term))
+            for need in tool.requires
+            for term in (None, *need.same, *need.result.json.items())
+        }
+
+    return _lost("asks less of", {tool for tool, _ in terms(old) - terms(new)})
+
+
+def _fails_when(old: Tool, new: Tool) -> str:
+    is_gone = (old.fails_when and not new.fails_when) or old.spots_failures > new.spots_failures
+    return "spots fewer failures" if is_gone else ""
+
+
+def _permissions(old: Tool, new: Tool) -> dict[str, str]:
+    before, after = old.permissions, new.permissions
+    # Where nothing bounded the tool before, each permission is a new limit.
+    had_folders = old.sandbox or before.paths
+    readable = _folders(old, (*before.read, *before.write))
+    return {
+        "read": _beyond(_folders(new, after.read), readable) if had_folders else "",
+        "write": _beyond(_folders(new, after.write), _folders(old, before.write))
+        if had_folders
+        else "",
+        "network": _network(before, after, bool(old.sandbox), bool(new.sandbox)),
+        "env": _lost("now passes on", {*after.env} - {*before.env}),
+        "paths": _lost("no longer bounds", _unbounded({*before.paths} - {*after.paths}, new)),
+        "urls": _lost("no longer bounds", _unbounded({*before.urls} - {*after.urls}, new)),
+    }
+
+
+def _unbounded(names: set[str], tool: Tool) -> set[str]:
+    return {name for name in names if name.partition(".")[0] in tool.argument_names}
+
+
+def _folders(tool: Tool, folders: tuple[Path, ...]) -> list[Path]:
+    """As they were written, since the two versions may lie in different places."""
+    inside = (f.relative_to(tool.folder) if f.is_relative_to(tool.folder) else f for f in folders)
+    return [Path(os.path.normpath(folder)) for folder in inside]
+
+
+def _beyond(folders: list[Path], granted: list[Path]) -> str:
+    def is_within(folder: Path, root: Path) -> bool:
+        return folder.is_relative_to(root) and ".." not in folder.relative_to(root).parts
+
+    more = {str(f) for f in folders if not any(is_within(f, root) for root in granted)}
+    return _lost("now reaches", more)
+
+
+def _network(before: Permissions, after: Permissions, was_boxed: bool, is_boxed: bool) -> str:
+    was = not (was_boxed or before.urls) if before.network is None else before.network
+    now = not (is_boxed or after.urls) if after.network is None else after.network
+    if was is True or not now or (before.network is None and after.network is None):
+        return ""
+    return "now reaches any host" if now is True else _lost("now reaches", {*now} - {*(was or ())})

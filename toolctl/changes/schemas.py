@@ -1,0 +1,131 @@
+"""What a change to a tool's schemas does to its callers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from toolctl.changes.gaps import Gap
+from toolctl.changes.inclusion import Comparison
+from toolctl.contracts.schemas import Schema
+from toolctl.contracts.tools import Tool
+from toolctl.export.nodes import Node, Path, standalone
+from toolctl.model.canonical import canonical
+from toolctl.model.problems import Severity
+from toolctl.model.text import listed, quoted
+
+_INPUT, _OUTPUT = ("input_schema",), ("output_schema",)
+_TYPE_WORDS = {"null": "null", "array": "a list", "integer": "an integer", "object": "an object"}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    code: str
+    message: str
+    path: Path = ()
+    """In the tool's present contract."""
+    severity: Severity | None = None
+
+
+def input_changes(old: Tool, new: Tool) -> Iterator[Change]:
+    before, after = old.shown_schema, new.shown_schema
+    if canonical(before.json) == canonical(after.json) or before.fault:
+        return
+    if after.fault:
+        yield Change("narrowed-input", "The input schema is broken, so it takes nothing.", _INPUT)
+        return
+    sender, receiver = (standalone(each, _INPUT, references="inlined") for each in (before, after))
+    comparison = Comparison(sender, receiver, harmless={"added", "claimed"})
+    gaps = comparison.gaps([sender, _known_names(old)], [receiver, _known_names(new)])
+    yield from filter(None, map(_input_change, gaps))
+    if (
+        after.json.get("additionalProperties") is False
+        and "additionalProperties" not in before.json
+    ):
+        message = "The schema now refuses unknown arguments, as toolctl already did."
+        yield Change("narrowed-input", message, (*_INPUT, "additionalProperties"), "note")
+    for name, value in before.defaults.items():
+        if canonical(now := after.defaults.get(name, value)) != canonical(value):
+            message = f"The default of {name} went from {quoted(value)} to {quoted(now)}."
+            yield Change("changed-default", message, (*_INPUT, "properties", name, "default"))
+
+
+def output_changes(old: Tool, new: Tool) -> Iterator[Change]:
+    before, after = old.output_schema, new.output_schema
+    if (
+        before is None
+        or before.fault
+        or (after and canonical(before.json) == canonical(after.json))
+    ):
+        return
+    if after is None or after.fault:
+        yield Change("weakened-output", "The result no longer has a schema.", _OUTPUT)
+        return
+    receiver, sender = (standalone(each, _OUTPUT, references="inlined") for each in (before, after))
+    gaps = Comparison(sender, receiver, harmless={"dropped", "closed"}).gaps([sender], [receiver])
+    gone = {gap.name for gap in gaps if gap.kind in ("added", "claimed")}
+    told = (gap for gap in gaps if gap.kind != "required" or gap.name not in gone)
+    yield from filter(None, map(_output_change, told))
+
+
+def _known_names(tool: Tool) -> Node:
+    """What a call is held to beside its schema: it is an object, with no unknown argument."""
+    schema: Schema = tool.shown_schema
+    forms = list(schema.branches(schema.json))
+    rule = Node(_INPUT, {"type": "object"})
+    keywords = ("additionalProperties", "unevaluatedProperties")
+    if all(form.get(keyword, False) is False for form in forms for keyword in keywords):
+        rule["properties"] = dict.fromkeys(sorted(tool.argument_names), True)
+        rule["patternProperties"] = {p: True for f in forms for p in f.get("patternProperties", ())}
+        rule["additionalProperties"] = False
+    return rule
+
+
+def _input_change(gap: Gap) -> Change | None:
+    name, path = gap.name or "The input", gap.paths[1] or _INPUT
+    match gap.kind:
+        case "added":
+            return None
+        case "dropped":
+            return Change("removed-argument", f"The argument {name} is gone.", path)
+        case "required":
+            return Change("new-required", f"{name} is now required.", path)
+        case "claimed":
+            message = f"{name} is new, in an object that took any key with any value."
+            return Change("narrowed-input", message, path, "note")
+        case "closed":
+            return Change("narrowed-input", f"{name} no longer takes other keys.", path)
+        case "type" | "values":
+            return Change("narrowed-input", f"{name} no longer takes {_what(gap)}.", path)
+    return _keyword_change(gap, "narrowed-input", gap.sent, gap.taken, path)
+
+
+def _output_change(gap: Gap) -> Change | None:
+    name, path = f"The result's {gap.name}" if gap.name else "The result", gap.paths[0] or _OUTPUT
+    match gap.kind:
+        case "dropped" | "closed":
+            return None
+        case "added" | "claimed":
+            return Change("weakened-output", f"{name} is gone.", path)
+        case "required":
+            return Change("weakened-output", f"{name} may now be absent.", path)
+        case "type" | "values":
+            return Change("weakened-output", f"{name} may now be {_what(gap)}.", path)
+    return _keyword_change(gap, "weakened-output", gap.taken, gap.sent, path)
+
+
+def _keyword_change(gap: Gap, code: str, before: object, after: object, path: Path) -> Change:
+    whole = "the input" if code == "narrowed-input" else "the result"
+    subject = f"{gap.keyword} of {gap.name or whole}"
+    if gap.kind == "unsure":
+        return Change("unclear-change", f"Cannot tell what the change to {subject} does.", path)
+    if before is None or after is None:
+        message = (
+            f"is new: {quoted(after)}" if before is None else f"is gone; it was {quoted(before)}"
+        )
+        return Change(code, f"The {subject} {message}.", path)
+    return Change(code, f"The {subject} went from {quoted(before)} to {quoted(after)}.", path)
+
+
+def _what(gap: Gap) -> str:
+    if gap.kind == "values":
+        return listed(map(quoted, gap.sent), "or", most=6)
+    return listed((_TYPE_WORDS.get(kind, f"a {kind}") for kind in gap.sent), "or")

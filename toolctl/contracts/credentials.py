@@ -1,0 +1,47 @@
+"""Tells a credential by its name, and a secret that is written out from one that is read."""
+
+import re
+
+from toolctl.contracts.names import words_of
+
+_CREDENTIAL = re.compile(
+    r"(\w+_)?(password|passwd|passphrase|secret|credentials?|authorization|apikey"
+    r"|(api|access|secret|private)_key|(api|access|auth|bearer|refresh|session|bot)_token)|token"
+)
+_TOKEN = re.compile(
+    r"\b(sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}"
+    r"|xox[abprs]-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.)"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----"
+)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]{0,200}:([^/\s@]{1,200})@")
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])([\w-]{1,60})(?:=|"?: ?)(?=([^&\s]{1,200}( [^&\s]{1,200})?))"""
+)
+_SCHEME = re.compile(r"""^["']?((bearer|basic|token|bot)\b\s*)?""", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"$|<.*>$|\$|(true|false|none|null)$|\*+$|[.~]*/", re.IGNORECASE)
+
+
+def names_credential(name: str) -> bool:
+    return _CREDENTIAL.fullmatch("_".join(words_of(name))) is not None
+
+
+def has_token(text: str) -> bool:
+    """Whether `text` holds something in the form of a well-known service's key."""
+    return _TOKEN.search(text) is not None
+
+
+def holds_secret(name: str, text: str) -> bool:
+    """Whether `text`, the value of the header, variable or option `name`, spells out a secret."""
+    named = [(name, text), *((key, value) for key, value, _ in _ASSIGNMENT.findall(text))]
+    values = [*_URL_PASSWORD.findall(text), *(value for key, value in named if _is_secret(key))]
+    return has_token(text) or any(map(_is_literal, values))
+
+
+def _is_secret(name: str) -> bool:
+    words = words_of(name)
+    is_paging = not {"page", "next", "continuation"}.isdisjoint(words)
+    return not is_paging and (names_credential(name) or words[-1:] in (["token"], ["cookie"]))
+
+
+def _is_literal(value: str) -> bool:
+    return "${" not in value and not _PLACEHOLDER.match(_SCHEME.sub("", value))

@@ -1,0 +1,216 @@
+"""Design rules on what a tool does: one job, a useful result, and no surprise."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from toolctl.contracts.names import words_of
+from toolctl.contracts.runs import Command, Http
+from toolctl.contracts.schemas import Schema
+from toolctl.lint.rule import Fault, tool_rule
+from toolctl.lint.subjects import Parameter, Subject
+from toolctl.lint.words import (
+    CREATING,
+    DESTROYING,
+    OVERWRITING,
+    READING,
+    VERBS,
+    vocabulary,
+)
+from toolctl.model.text import listed
+
+_CHANGING = DESTROYING | CREATING | OVERWRITING
+_SWITCHES = vocabulary("action cmd command function method mode op operation subcommand task verb")
+_JOBS = READING | _CHANGING | vocabulary("merge restart run start stop")
+_BARE_WORDS = vocabulary("done ok success successful succeeded true")
+_STATUS_KEYS = _BARE_WORDS | {"status", "result", "message"}
+_RETURNS_NOTHING = re.compile(
+    r"""\breturns? (just |only )?['"`]?(ok|done|success|nothing)['"`]?(\.|$| on success)""",
+    re.IGNORECASE,
+)
+_COSTLY = r"(deletes|removes|erases|overwrites|purges|charges|bills|sends|emails|cancels|clears)"
+_ADMITS_EFFECT = re.compile(
+    rf"\b(also|and|then|automatically|permanently) {_COSTLY}\b"
+    r"|\b(will|may) (also )?(delete|erase|overwrite|charge)\b",
+    re.IGNORECASE,
+)
+_RISKY_FLAGS = DESTROYING - {"truncate", "drop", "remove"} | {"charge", "overwrite", "send"}
+_DESTROYING_PROGRAMS = vocabulary("dd kill mkfs mv pkill rm rmdir shred truncate unlink")
+
+
+@tool_rule(
+    "mode-switch",
+    "note",
+    fix="Make a tool for each job.",
+    bad="""
+        manage_order:
+          input_schema: {type: object, properties: {action: {enum: [get, update, delete]}}}
+    """,
+    good="""
+        get_order: {effect: read}
+        update_order: {effect: write}
+        delete_order: {effect: destructive}
+    """,
+)
+def mode_switch(subject: Subject) -> Iterator[Fault]:
+    """One parameter chooses between several jobs.
+
+    The jobs then share one effect, one approval and one schema, though they differ in each. Some
+    providers advise merging closely related operations, which is why this is a note.
+    """
+    for parameter in subject.parameters:
+        if (
+            parameter.words
+            and parameter.words[-1] in _SWITCHES
+            and len(jobs := _jobs(parameter)) > 1
+        ):
+            yield Fault(
+                f"{parameter.name} switches between {listed(jobs, most=5)}.", parameter.path
+            )
+
+
+@tool_rule(
+    "bare-result",
+    "note",
+    fix="Return what the model needs next: an id, the new state, or what changed.",
+    bad="""
+        create_order:
+          output_schema: {type: object, properties: {ok: {type: boolean}}}
+    """,
+    good="""
+        create_order:
+          output_schema: {type: object, properties: {order_id: {type: string}}}
+    """,
+)
+def bare_result(subject: Subject) -> Iterator[Fault]:
+    """A tool says only that it worked.
+
+    The model can then neither refer to what was made nor tell the user what happened, and is
+    tempted to invent both. It is judged by the output schema, the examples and the description.
+    """
+    tool = subject.tool
+    if tool.effect == "read" or subject.verb in DESTROYING:
+        return
+    results = [e.get("mock", e.get("expect", {}).get("data")) for e in tool.examples]
+    message = f"{tool.name} gives back only that it worked."
+    if "output_schema" in subject.trees and _is_bare_schema(Schema(subject.trees["output_schema"])):
+        yield Fault(message, ("output_schema",))
+    elif any(map(_is_bare_value, results)):
+        yield Fault(message, ("examples",))
+    elif _RETURNS_NOTHING.search(tool.description):
+        yield Fault(message, ("description",))
+
+
+@tool_rule(
+    "unrepeatable-write",
+    "note",
+    fix="Add dedupe; or, if the service ignores a repeat, idempotent: true.",
+    bad="create_order: {effect: write}",
+    good="create_order: {effect: write, dedupe: true}",
+)
+def unrepeatable_write(subject: Subject) -> Iterator[Fault]:
+    """Nothing makes a write safe to repeat.
+
+    Models send a call again when its reply is slow or lost, and each call then acts anew.
+    """
+    tool = subject.tool
+    if tool.idempotent or tool.dedupe or tool.confirm:
+        return
+    if any("idempotency" in parameter.words for parameter in subject.parameters):
+        return
+    is_stated_write = tool.effect_is_stated and not subject.is_foreign
+    if subject.verb in CREATING or (is_stated_write and subject.verb not in _CHANGING):
+        fix = (
+            "Take an idempotency key, or set idempotentHint." if subject.project.is_catalog else ""
+        )
+        yield Fault(f"Nothing keeps a repeated call to {tool.name} from acting twice.", (), fix)
+
+
+@tool_rule(
+    "hidden-effect",
+    "warning",
+    fix="Give the risky part a tool of its own, whose name and effect say what it does.",
+    bad="""
+        get_report:
+          effect: read
+          description: Get the latest report, and then deletes it from the server.
+    """,
+    good="""
+        get_report: {effect: read, description: Get the latest report.}
+        delete_report: {effect: destructive, description: Delete a report from the server.}
+    """,
+)
+def hidden_effect(subject: Subject) -> Iterator[Fault]:
+    """A tool looks harmless, and does something costly or risky.
+
+    Models call such tools freely, and a read is retried and run in parallel, with no approval.
+    """
+    tool, name = subject.tool, subject.tool.name
+    sounds_harmless = subject.verb in READING and _CHANGING.isdisjoint(subject.words)
+    if tool.effect != "read" and not sounds_harmless:
+        return
+    if isinstance(tool.run, Http) and tool.run.method in ("DELETE", "PUT", "PATCH"):
+        yield Fault(
+            f"{name} looks harmless, and sends {tool.run.method}.", ("run", "http", "method")
+        )
+    if isinstance(tool.run, Command) and tool.run.argv[0] in _DESTROYING_PROGRAMS:
+        yield Fault(f"{name} looks harmless, and runs {tool.run.argv[0]}.", ("run", "command"))
+    if tool.effect == "destructive":
+        yield Fault(f"{name} sounds like a read, and is destructive.", ("effect",))
+    elif admission := _ADMITS_EFFECT.search(tool.description):
+        yield Fault(f'{name} looks harmless, yet says "{admission[0]}".', ("description",))
+    for parameter in subject.parameters:
+        if parameter.types == {"boolean"} and _RISKY_FLAGS.intersection(parameter.words[:1]):
+            yield Fault(
+                f"{name} looks harmless, and has a switch {parameter.name}.", parameter.path
+            )
+
+
+@tool_rule(
+    "understated-effect",
+    "warning",
+    fix="Set effect to write or destructive, or rename the tool.",
+    bad="delete_order: {effect: read}",
+    good="delete_order: {effect: destructive}",
+)
+def understated_effect(subject: Subject) -> Iterator[Fault]:
+    """A tool's name says that it changes something, and its effect is read.
+
+    A read is retried, runs in examples, and is never put to a person for approval.
+    """
+    words = subject.words
+    joined = [after for word, after in pairwise(words) if word in ("and", "or")]
+    verbs = [verb for verb in (subject.verb, *joined) if verb in _CHANGING]
+    # "order_status" and "add" are harmless; their first word only looks like such a verb.
+    is_ambiguous = verbs and verbs[0] in vocabulary("add book order post schedule transfer refund")
+    if subject.tool.effect == "read" and verbs and not is_ambiguous:
+        yield Fault(f'The name says "{verbs[0]}", and the effect is read.', ("effect",))
+
+
+def _jobs(parameter: Parameter) -> list[str]:
+    options = [each for form in parameter.forms for each in form.get("enum", ())]
+    verbs = _JOBS if parameter.words[-1] == "mode" else VERBS
+    named = [each for each in options if isinstance(each, str) and verbs & {*words_of(each)[:1]}]
+    return named if 2 * len(named) >= len(options) else []
+
+
+def _is_bare_schema(schema: Schema) -> bool:
+    if properties := schema.properties:
+        return properties.keys() <= _STATUS_KEYS and all(
+            name in _BARE_WORDS or _is_bare_schema(Schema(inner))
+            for name, inner in properties.items()
+            if isinstance(inner, dict)
+        )
+    options = schema.json.get("enum") or [schema.json.get("const")]
+    return schema.json.get("type") in ("boolean", "null") or all(map(_is_bare_value, options))
+
+
+def _is_bare_value(value: Any) -> bool:
+    if isinstance(value, dict):
+        return (
+            bool(value)
+            and value.keys() <= _STATUS_KEYS
+            and all(map(_is_bare_value, value.values()))
+        )
+    return value is True or (isinstance(value, str) and value.lower().strip(".!") in _BARE_WORDS)

@@ -1,0 +1,157 @@
+"""Whether a model can choose among the tools that it is given."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from toolctl.contracts.names import portable_name, words_of
+from toolctl.contracts.tools import Tool
+from toolctl.lint.rule import Fault, project_rule
+from toolctl.lint.subjects import Scope, Subject
+from toolctl.lint.words import FILLERS, stem
+from toolctl.model.problems import Severity
+from toolctl.model.text import counted
+
+MOST_TOOLS = 40
+LONGEST_NAME = 64
+
+_SYNONYMS = {
+    word: group[0]
+    for group in (
+        ("get", "fetch", "retrieve", "read", "lookup", "show", "return"),
+        ("search", "find", "query"),
+        ("delete", "remove", "erase"),
+        ("create", "add", "make"),
+        ("update", "edit", "modify", "change"),
+    )
+    for word in map(stem, group)
+}
+_ALIKE = 0.8
+_MOST_COMPARED = 60
+
+
+@project_rule(
+    "similar-tools",
+    "warning",
+    fix="Merge them, or say in each description when to use it and not the other.",
+    bad="""
+        tools:
+          get_order: {description: Get an order by its number.}
+          fetch_order: {description: Fetch the order by number.}
+    """,
+    good="""
+        tools:
+          get_order: {description: Get an order by its number.}
+          search_orders: {description: Find orders by customer or date.}
+    """,
+)
+def similar_tools(scope: Scope) -> Iterator[Fault]:
+    """Two tools of one agent are described in the same words, so a model cannot tell them apart.
+
+    Similar names alone are not reported. Where the names do tell the tools apart, it is a note.
+    """
+    subjects = [scope.subjects[tool.name] for tool in scope.offered if tool.description]
+    for first, second in _alike(subjects):
+        if _share_an_agent(scope, first.tool, second.tool):
+            message = f"{second.tool.name} is described almost as {first.tool.name} is."
+            is_twin = _meaning(first.name) == _meaning(second.name)
+            is_copy = first.tool.description == second.tool.description
+            severity: Severity | None = None if is_twin or is_copy else "note"
+            yield _on(second.tool, Fault(message, ("description",), severity=severity))
+
+
+@project_rule(
+    "name-collision",
+    "error",
+    fix="Rename one of them.",
+    bad="tools: {orders.get: {effect: read}, orders_get: {effect: read}}",
+    good="tools: {get_order: {effect: read}, get_orders: {effect: read}}",
+)
+def name_collision(scope: Scope) -> Iterator[Fault]:
+    """Two tools have one name once they are exported.
+
+    Most providers take only letters, digits, _ and - in a name, so export respells the rest.
+    """
+    first_by_spelling: dict[str, Tool] = {}
+    for tool in scope.offered:
+        first = first_by_spelling.setdefault(spelling := portable_name(tool.name), tool)
+        if first is not tool:
+            message = f"{tool.name} and {first.name} are both exported as {spelling}."
+            yield _on(tool, Fault(message, ("name",)))
+
+
+@project_rule(
+    "long-name",
+    "warning",
+    fix="Shorten the name of the tool, or of its server.",
+    bad="tools: {list_overdue_purchase_orders_by_supplier_and_region_for_this_quarter: {}}",
+    good="tools: {list_overdue_orders: {}}",
+)
+def long_name(scope: Scope) -> Iterator[Fault]:
+    """A tool's name, as the model gets it, is longer than the 64 characters that providers take.
+
+    An MCP client puts a prefix of its own in front, such as mcp__SERVER__, and one name that is
+    then too long fails the whole request. Give the prefix with --name-prefix; that makes it an
+    error, since export cannot shorten what a client adds.
+    """
+    for tool in scope.offered:
+        name = scope.name_prefix + tool.name
+        if (excess := len(name) - LONGEST_NAME) > 0:
+            message = f"{name} has {len(name)} characters, {excess} over {LONGEST_NAME}."
+            yield _on(
+                tool, Fault(message, ("name",), severity="error" if scope.name_prefix else None)
+            )
+
+
+@project_rule(
+    "too-many-tools",
+    "note",
+    fix="Give each agent a profile with only the tools that it needs.",
+    bad="tools:\n" + "".join(f"  get_report_{n}: {{}}\n" for n in range(1, MOST_TOOLS + 2)),
+    good="tools:\n  get_report: {input_schema: {type: object, properties: {n: {type: integer}}}}",
+)
+def too_many_tools(scope: Scope) -> Iterator[Fault]:
+    """One agent has more than 40 tools.
+
+    Anthropic reports that a model's choice worsens past 30 to 50 tools, and each costs tokens in
+    every request. In a profile, which is written for one agent, this is a warning.
+    """
+    project = scope.project
+    for name in [scope.profile] if scope.profile else project.profiles:
+        if (count := len(project.tools_of(name))) > MOST_TOOLS:
+            message = f"The profile {name} has {counted(count, 'tool')}."
+            yield Fault(message, severity="warning", origin=project.profiles[name].origin)
+    if not project.profiles and len(project.tools) > MOST_TOOLS:
+        yield Fault(f"A model is given all {counted(len(project.tools), 'tool')}.", ("tools",))
+
+
+def _on(tool: Tool, fault: Fault) -> Fault:
+    return Fault(fault.message, fault.path, fault.fix, fault.severity, tool.entry.origin, tool.name)
+
+
+def _meaning(text: str) -> frozenset[str]:
+    stems = (stem(word) for word in words_of(text) if word not in FILLERS)
+    return frozenset(_SYNONYMS.get(each, each) for each in stems)
+
+
+def _alike(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
+    """Each tool with an earlier one like it. Only those that share a rare word are compared."""
+    meanings = [_meaning(subject.tool.description[:600]) for subject in subjects]
+    frequency = Counter(word for meaning in meanings for word in meaning)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for index, meaning in enumerate(meanings):
+        by_rarity = sorted(meaning, key=lambda word: (frequency[word], word))
+        rare = by_rarity[: int(len(meaning) * (1 - _ALIKE) + 1e-9) + 1]
+        for other in sorted({each for word in rare for each in holders[word][-_MOST_COMPARED:]}):
+            if len(meaning & meanings[other]) > _ALIKE * len(meaning | meanings[other]):
+                yield subjects[other], subjects[index]
+                break
+        for word in rare:
+            holders[word].append(index)
+
+
+def _share_an_agent(scope: Scope, first: Tool, second: Tool) -> bool:
+    """A fallback stands in for its tool, so the two are meant to be alike."""
+    if first.fallback == second.name or second.fallback == first.name:
+        return False
+    profiles = scope.project.profiles.values()
+    return not profiles or any(each.includes(first) and each.includes(second) for each in profiles)

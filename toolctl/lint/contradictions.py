@@ -1,0 +1,204 @@
+"""Schemas that compile, and are at odds with themselves."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from toolctl.contracts.schemas import Schema
+from toolctl.contracts.violations import violations
+from toolctl.export.nodes import ANNOTATIONS, Node, part_of, types_of
+from toolctl.export.nodes import subject as named
+from toolctl.lint.rule import Fault, tool_rule
+from toolctl.lint.subjects import Subject
+from toolctl.model.text import listed, nearest, quoted, suggestion
+
+_KEYWORDS_BY_TYPE = {
+    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    "string": ("minLength", "maxLength", "pattern"),
+    "array": ("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"),
+    "object": ("properties", "required", "minProperties", "maxProperties", "patternProperties"),
+}
+_TYPE_OF_KEYWORD = {word: kind for kind, words in _KEYWORDS_BY_TYPE.items() for word in words}
+_KEYWORDS = frozenset(
+    {*_TYPE_OF_KEYWORD, *ANNOTATIONS, "type", "enum", "const", "format", "$ref", "$defs", "not"}
+    | {"allOf", "anyOf", "oneOf", "if", "then", "else", "additionalProperties", "propertyNames"}
+    | {"dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
+    | {"minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"}
+)
+_MEANT = {"min": "minimum", "max": "maximum", "regex": "pattern", "choices": "enum"}
+_EXTENSIONS = ("x-", "$", "_", "enum", "markdown", "propertyOrdering", "discriminator")
+
+
+@tool_rule(
+    "undefined-required",
+    "error",
+    fix="Add the property, or take it out of required.",
+    bad="""
+        get_weather:
+          input_schema: {type: object, properties: {city: {type: string}}, required: [town]}
+    """,
+    good="""
+        get_weather:
+          input_schema: {type: object, properties: {city: {type: string}}, required: [city]}
+    """,
+)
+def undefined_required(subject: Subject) -> Iterator[Fault]:
+    """required names a property that the object does not have.
+
+    The model is told nothing about it, so its calls are refused.
+    """
+    seen: set[int] = set()
+    for node, root in subject.nodes:
+        is_definition = node.path[-2:-1] in (("$defs",), ("definitions",))
+        if id(node) in seen or (is_definition and "properties" not in node):
+            continue
+        # The branches of an object may require each other's properties.
+        forms = list(Schema(root).branches(node))
+        seen.update(map(id, forms))
+        known = [name for form in forms for name in form.get("properties", ())]
+        is_map = any(
+            form.get("additionalProperties") or "patternProperties" in form for form in forms
+        )
+        if is_map or not (known or node.path == ("input_schema",)):
+            continue
+        for form in forms:
+            for index, name in enumerate(form.get("required", ())):
+                if name not in known and name not in subject.tool.inject:
+                    message = f"{named(node.path)} requires {name}, and has no such property."
+                    path = (*getattr(form, "path", ()), "required", index)
+                    yield Fault(_capital(message), path, suggestion(name, known, "properties"))
+
+
+@tool_rule(
+    "unfit-value",
+    "error",
+    fix="Change the value, or the schema.",
+    bad="""
+        list_orders:
+          input_schema: {type: object, properties: {limit: {type: integer, default: "ten"}}}
+    """,
+    good="""
+        list_orders:
+          input_schema: {type: object, properties: {limit: {type: integer, default: 10}}}
+    """,
+)
+def unfit_value(subject: Subject) -> Iterator[Fault]:
+    """A default, an enum's option or an example does not fit its own schema.
+
+    A model copies such a value, and is refused. A default of null is only a note: it usually
+    means that there is no default, and toolctl treats it so.
+    """
+    for node, root in subject.nodes:
+        values = list(_stated_values(node))
+        if not values or (schema := part_of(root, node)).fault:
+            continue
+        for path, what, value in values:
+            for violation in violations(schema, value, most=1) if not schema.accepts(value) else ():
+                message = f"The {what} of {named(node.path)} {violation.complaint}"
+                if violation.path:
+                    message = f"In the {what} of {named(node.path)}, {violation.sentence('')}"
+                is_none = what == "default" and value is None
+                yield Fault(message, (*node.path, *path), severity="note" if is_none else None)
+
+
+@tool_rule(
+    "impossible-bounds",
+    "error",
+    fix="Widen the bounds until some value meets them.",
+    bad="""
+        list_orders:
+          input_schema: {type: object, properties: {days: {type: integer, minimum: 30, maximum: 7}}}
+    """,
+    good="""
+        list_orders:
+          input_schema: {type: object, properties: {days: {type: integer, minimum: 7, maximum: 30}}}
+    """,
+)
+def impossible_bounds(subject: Subject) -> Iterator[Fault]:
+    """No value can meet a schema's bounds."""
+    for node, _ in subject.nodes:
+        if keywords := _clashing_keywords(node):
+            bounds = listed(f"{keyword} {quoted(node[keyword])}" for keyword in keywords)
+            yield Fault(
+                f"No value of {named(node.path)} meets {bounds}.", (*node.path, keywords[0])
+            )
+
+
+@tool_rule(
+    "ignored-keyword",
+    "warning",
+    fix="Use the keyword that was meant, or remove it.",
+    bad="""
+        list_orders:
+          input_schema: {type: object, properties: {limit: {type: integer, maxLength: 50}}}
+    """,
+    good="""
+        list_orders:
+          input_schema: {type: object, properties: {limit: {type: integer, maximum: 50}}}
+    """,
+)
+def ignored_keyword(subject: Subject) -> Iterator[Fault]:
+    """A keyword is misspelt, or is for another type, so it checks nothing.
+
+    JSON Schema passes over what it does not know, without a word.
+    """
+    for node, _ in subject.nodes:
+        types = {kind.replace("integer", "number") for kind in types_of(node)}
+        for keyword in node:
+            kind, path = _TYPE_OF_KEYWORD.get(keyword), (*node.path, keyword)
+            if kind and types and kind not in types:
+                actual = listed(types_of(node), "or")
+                yield Fault(
+                    f"{keyword} does nothing on {named(node.path)}, of type {actual}.", path
+                )
+            elif keyword not in _KEYWORDS and (near := _meant(keyword)):
+                message = f"{keyword}, on {named(node.path)}, is not a keyword and does nothing."
+                yield Fault(message, path, f"Did you mean {near}?")
+
+
+@cache
+def _meant(keyword: str) -> str | None:
+    if keyword.startswith(_EXTENSIONS):
+        return None
+    return _MEANT.get(keyword) or nearest(keyword, sorted(_KEYWORDS))
+
+
+def _stated_values(node: Node) -> Iterator[tuple[tuple[str | int, ...], str, Any]]:
+    for keyword in ("default", "const"):
+        if keyword in node:
+            yield (keyword,), keyword, node[keyword]
+    for keyword, what in (("enum", "enum's option"), ("examples", "example")):
+        for index, value in enumerate(node.get(keyword, ())):
+            yield (keyword, index), what, value
+
+
+def _clashing_keywords(node: Node) -> list[str]:
+    if node.get("enum") == []:
+        return ["enum"]
+    for size in ("Length", "Items", "Properties", "Contains"):
+        if node.get(f"min{size}", 0) > node.get(f"max{size}", math.inf):
+            return [f"min{size}", f"max{size}"]
+    if len(node.get("required", ())) > node.get("maxProperties", math.inf):
+        return ["maxProperties", "required"]
+    for low in ("minimum", "exclusiveMinimum"):
+        for high in ("maximum", "exclusiveMaximum"):
+            if low in node and high in node and not _has_room(node, low, high):
+                return [low, high, *(key for key in ("multipleOf", "type") if key in node)]
+    return []
+
+
+def _has_room(node: Node, low: str, high: str) -> bool:
+    least, most = Fraction(str(node[low])), Fraction(str(node[high]))
+    step = Fraction(str(node.get("multipleOf", 0)))
+    if "integer" in types_of(node) and "number" not in types_of(node):
+        step = Fraction(step.numerator or 1)
+    if not step:
+        return least < most or (least == most and (low, high) == ("minimum", "maximum"))
+    first = step * (math.ceil(least / step) if low == "minimum" else least // step + 1)
+    return first <= most if high == "maximum" else first < most
+
+
+def _capital(message: str) -> str:
+    return message.replace("the ", "The ", 1) if message.startswith("the ") else message

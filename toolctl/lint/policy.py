@@ -1,0 +1,185 @@
+"""Rules and profiles that cannot do what they say."""
+
+from collections.abc import Iterator
+
+from toolctl.checks.conditions import ConditionError, compile_condition, keys_read
+from toolctl.contracts.names import matches_any
+from toolctl.contracts.project import Rule, Selection
+from toolctl.lint.rule import Fault, project_rule
+from toolctl.lint.subjects import Scope, Subject
+from toolctl.model.errors import InputError
+from toolctl.model.text import suggestion
+
+_STRENGTH = {"allow": 0, "confirm": 1, "deny": 2}
+
+
+@project_rule(
+    "bad-condition",
+    "error",
+    fix="Mend the condition. It can read tool, args and context.",
+    bad="""
+        tools:
+          refund_order: {input_schema: {type: object, properties: {amount: {type: number}}}}
+        policy:
+          rules: [{tools: [refund_order], when: args.amuont > 100, then: confirm}]
+    """,
+    good="""
+        tools:
+          refund_order: {input_schema: {type: object, properties: {amount: {type: number}}}}
+        policy:
+          rules: [{tools: [refund_order], when: args.amount > 100, then: confirm}]
+    """,
+)
+def bad_condition(scope: Scope) -> Iterator[Fault]:
+    """A rule's when is not valid CEL, or reads something that no call can have.
+
+    A condition that cannot be judged refuses the call; behind has(), a misspelt name makes the
+    rule never apply. Without the cel extra, every call that the rule concerns is refused.
+    """
+    for rule in scope.project.rules:
+        for message, fix in (
+            _condition_faults(scope, rule, rule.when) if rule.when is not None else ()
+        ):
+            yield Fault(message, ("when",), fix, origin=rule.origin)
+
+
+@project_rule(
+    "matches-no-tool",
+    "warning",
+    fix="Mend the name or the tag, or remove it.",
+    bad="""
+        tools: {delete_order: {effect: destructive}}
+        policy:
+          rules: [{tools: [delete_orders], then: deny}]
+    """,
+    good="""
+        tools: {delete_order: {effect: destructive}}
+        policy:
+          rules: [{tools: [delete_*], then: deny}]
+    """,
+)
+def matches_no_tool(scope: Scope) -> Iterator[Fault]:
+    """A rule or a profile names a tool or a tag that does not exist.
+
+    A deny rule with a misspelt name guards nothing.
+    """
+    project = scope.project
+    tags = {tag for tool in project.tools.values() for tag in tool.tags}
+    tags.update(tag for server in project.servers.values() for tag in server.keys.get("tags", ()))
+    for owner, selection in selections(scope):
+        if not selection.tools and not selection.tags:
+            yield Fault(f"{owner} names no tool and no tag.", origin=selection.origin)
+        for index, pattern in enumerate(selection.tools):
+            is_matched = any(matches_any(name, [pattern]) for name in project.tools)
+            if not is_matched and not scope.unlocked_server(pattern):
+                fix = suggestion(pattern, project.tools, "tools")
+                message = f"{owner} names {pattern}, which matches no tool."
+                yield Fault(message, ("tools", index), fix, origin=selection.origin)
+        for index, tag in enumerate(selection.tags):
+            if tag not in tags:
+                message = f"{owner} names the tag {tag}, which no tool has."
+                fix = suggestion(tag, sorted(tags), "tags")
+                yield Fault(message, ("tags", index), fix, origin=selection.origin)
+
+
+@project_rule(
+    "unreachable-rule",
+    "warning",
+    fix="Narrow the stronger rule with when, or remove this one.",
+    bad="""
+        tools: {get_order: {}, delete_order: {}}
+        policy:
+          rules:
+            - {tools: ["*"], then: deny}
+            - {tools: [get_order], then: allow}
+    """,
+    good="""
+        tools: {get_order: {}, delete_order: {}}
+        policy:
+          default: deny
+          rules: [{tools: [get_order], then: allow}]
+    """,
+)
+def unreachable_rule(scope: Scope) -> Iterator[Fault]:
+    """A rule can never decide a call.
+
+    Deny beats confirm, and confirm beats allow, in whatever order they are written. So a rule is
+    dead if a stronger one holds wherever it does, or if its condition is never true.
+    """
+    for rule in scope.project.rules:
+        subjects = _matched(scope, rule)
+        if not subjects or _may_match_more(scope, rule):
+            continue
+        winners = [_stronger(scope, rule, subject) for subject in subjects]
+        if all(winners) and winners[0]:
+            message = f"The rule {rule.id} never decides, since {winners[0].id} always beats it."
+            yield Fault(message, origin=rule.origin)
+        elif rule.when and _is_never_true(rule.when, subjects):
+            message = f"The condition of the rule {rule.id} is false for every tool that it names."
+            yield Fault(message, ("when",), "Mend the condition.", origin=rule.origin)
+
+
+def selections(scope: Scope) -> Iterator[tuple[str, Selection]]:
+    for rule in scope.project.rules:
+        if rule.selection:
+            yield f"The rule {rule.id}", rule.selection
+    for name, selection in scope.project.profiles.items():
+        yield f"The profile {name}", selection
+
+
+def _condition_faults(scope: Scope, rule: Rule, when: str) -> Iterator[tuple[str, str]]:
+    try:
+        compile_condition(when)
+    except ConditionError as error:
+        yield f"The condition of the rule {rule.id} does not compile: {error}.", ""
+        return
+    except InputError as error:
+        yield error.message, error.fix
+    subjects = _matched(scope, rule)
+    for name in sorted(keys_read(when, "args")) if not _may_match_more(scope, rule) else ():
+        if subjects and not any(subject.takes(name) for subject in subjects):
+            known = dict.fromkeys(each for subject in subjects for each in subject.argument_names)
+            message = f"The rule {rule.id} reads args.{name}, which none of its tools has."
+            yield message, suggestion(name, known, "arguments")
+    keys = {*scope.project.context, *(key for each in subjects for key in each.tool.context_keys)}
+    keys.update(key for caller in scope.project.callers.values() for key in caller.context)
+    for name in sorted(keys_read(when, "context") - keys):
+        message = f"The rule {rule.id} reads context.{name}, which is not declared."
+        yield message, suggestion(name, sorted(keys), "keys") if keys else "Add it under context."
+
+
+def _matched(scope: Scope, rule: Rule) -> list[Subject]:
+    return [subject for subject in scope.subjects.values() if rule.applies_to(subject.tool)]
+
+
+def _may_match_more(scope: Scope, rule: Rule) -> bool:
+    """Whether the rule may also concern tools of a server that is not locked."""
+    if rule.selection is None:
+        return bool(scope.unlocked)
+    tags = (
+        tag for name in scope.unlocked for tag in scope.project.servers[name].keys.get("tags", ())
+    )
+    is_tagged = any(tag in rule.selection.tags for tag in tags)
+    return is_tagged or any(map(scope.unlocked_server, rule.selection.tools))
+
+
+def _stronger(scope: Scope, rule: Rule, subject: Subject) -> Rule | None:
+    for other in scope.project.rules:
+        is_stronger = _STRENGTH[other.then] > _STRENGTH[rule.then]
+        if (
+            is_stronger
+            and other.when in (None, "true", rule.when)
+            and other.applies_to(subject.tool)
+        ):
+            return other
+    return None
+
+
+def _is_never_true(when: str, subjects: list[Subject]) -> bool:
+    """Known only of a condition that reads nothing but the tool's name."""
+    if "args" in when or "context" in when:
+        return False
+    try:
+        return not any(compile_condition(when).holds(each.tool.name, {}, {}) for each in subjects)
+    except (ConditionError, InputError):
+        return False

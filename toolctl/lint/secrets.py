@@ -1,0 +1,69 @@
+"""Secrets written into a file that is about to be committed."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from toolctl.contracts.credentials import has_token, holds_secret
+from toolctl.contracts.origins import Origin
+from toolctl.contracts.templates import strings_in
+from toolctl.export.nodes import Path
+from toolctl.lint.rule import Fault, project_rule
+from toolctl.lint.subjects import Scope
+
+
+@project_rule(
+    "literal-secret",
+    "error",
+    fix="Read it from the environment, as ${VARIABLE}, and replace it if it was ever committed.",
+    bad="""
+        tools:
+          list_orders:
+            run: {http: {url: "https://shop.example/", headers: {Authorization: Bearer 4f9a1c77}}}
+    """,
+    good="""
+        tools:
+          list_orders:
+            run: {http: {url: "https://shop.example/", headers: {Authorization: "Bearer ${KEY}"}}}
+    """,
+)
+def literal_secret(scope: Scope) -> Iterator[Fault]:
+    """A password, key or token is written into the file.
+
+    No output of validate shows the line.
+    """
+    message = "A secret is written out here."
+    for origin, tool, value in _settings(scope):
+        for path in _secrets_in(value):
+            yield Fault(message, path, origin=origin, tool=tool)
+    for name, key in scope.project.context.items():
+        if isinstance(key.default, str) and holds_secret(
+            "secret" if key.secret else name, key.default
+        ):
+            yield Fault(
+                message, ("default",), "Read it from a variable, with env.", origin=key.origin
+            )
+    for name, subject in scope.subjects.items():
+        if has_token(subject.tool.description):
+            yield Fault(message, ("description",), origin=subject.tool.entry.origin, tool=name)
+
+
+def _settings(scope: Scope) -> Iterator[tuple[Origin, str | None, Any]]:
+    project = scope.project
+    yield project.origin, None, {"state": project.state}
+    for name, tool in project.tools.items():
+        yield tool.entry.origin, name, {"run": tool.entry.keys.get("run")}
+    for server in project.servers.values():
+        yield server.origin, None, server.keys
+    for caller in project.callers.values():
+        yield caller.origin, None, {"token": caller.token}
+
+
+def _secrets_in(value: Any) -> Iterator[Path]:
+    option = ""
+    for path, text in strings_in(value):
+        # In a list of arguments, the option before a value is its name.
+        name = path[-1] if isinstance(path[-1], str) else option
+        option = text if re.fullmatch(r"--?[\w-]+", text) else ""
+        if not option and holds_secret(name, text):
+            yield path

@@ -1,0 +1,169 @@
+"""What rules look at: one tool, or the whole project. What several need is worked out once."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from toolctl.contracts.building import NO_ARGUMENTS
+from toolctl.contracts.mounting import mounted_as
+from toolctl.contracts.names import words_of
+from toolctl.contracts.project import Project
+from toolctl.contracts.runs import Mcp
+from toolctl.contracts.schemas import Schema
+from toolctl.contracts.tools import Tool
+from toolctl.export.definitions import Export, export_tools
+from toolctl.export.nodes import Node, Path, is_well_formed, nodes, standalone
+from toolctl.lint.words import first_verb
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A top-level argument that the model can set."""
+
+    name: str
+    path: Path
+    forms: list[dict[str, Any]]
+    """Its own schema, and those that it refers to or offers."""
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.name)
+
+    @cached_property
+    def types(self) -> set[str]:
+        declared = [form.get("type", []) for form in self.forms]
+        return {kind for each in declared for kind in ([each] if isinstance(each, str) else each)}
+
+    @property
+    def description(self) -> str:
+        return next((form["description"] for form in self.forms if form.get("description")), "")
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether it is a string, or a list of them, from no closed set."""
+        lists = [form["items"] for form in self.forms if isinstance(form.get("items"), dict)]
+        return any(
+            "string" in form.get("type", ()) and not form.keys() & {"enum", "const"}
+            for form in (*self.forms, *lists)
+        )
+
+    def has(self, *keywords: str) -> bool:
+        return any(keyword in form for form in self.forms for keyword in keywords)
+
+
+@dataclass(frozen=True)
+class Subject:
+    tool: Tool
+    project: Project
+
+    @cached_property
+    def name(self) -> str:
+        """The tool's name, without that of the server that it is mounted from."""
+        mounted = mounted_as(self.tool.name, self.project.servers)
+        return mounted.tool if mounted else self.tool.name
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.name)
+
+    @cached_property
+    def verb(self) -> str | None:
+        return first_verb(self.words)
+
+    @property
+    def is_known(self) -> bool:
+        """False while its handler or server has not been asked what the contract leaves out."""
+        return self.tool.input_schema is not None
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it comes from a tool list or a server, where our keys have no place."""
+        is_mounted = isinstance(self.tool.run, Mcp) and self.name != self.tool.name
+        return self.project.is_catalog or is_mounted
+
+    @property
+    def ignored_codes(self) -> tuple[str, ...]:
+        return tuple(self.tool.entry.keys.get("lint", {}).get("ignore", ()))
+
+    @cached_property
+    def schemas(self) -> dict[str, Schema]:
+        both = {"input_schema": self.tool.input_schema, "output_schema": self.tool.output_schema}
+        return {key: schema for key, schema in both.items() if schema is not None}
+
+    @cached_property
+    def trees(self) -> dict[str, Node]:
+        """The schemas that are sound enough to read, in one draft."""
+        return {
+            key: standalone(schema, (key,), references="all")
+            for key, schema in self.schemas.items()
+            if schema.fault is None or is_well_formed(schema.json)
+        }
+
+    @cached_property
+    def nodes(self) -> list[tuple[Node, Node]]:
+        """Each node of those schemas, with its root."""
+        return [(node, root) for root in self.trees.values() for node in nodes(root)]
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        schema = Schema(self.trees.get("input_schema", {}))
+        found: dict[str, Parameter] = {}
+        for holder in schema.branches(schema.json):
+            for name, inner in holder.get("properties", {}).items():
+                if name not in found and name not in self.tool.inject and inner is not False:
+                    path = (*getattr(holder, "path", ()), "properties", name)
+                    found[name] = Parameter(name, path, list(schema.branches(inner)))
+        return list(found.values())
+
+    def takes(self, name: str) -> bool:
+        """Whether a call's final arguments can hold `name`. True where that cannot be told."""
+        schema = self.tool.input_schema
+        if schema is None or schema.fault or name in self.tool.inject:
+            return True
+        return name in schema.named or schema.allows_extra(name)
+
+    @property
+    def argument_names(self) -> list[str]:
+        return [*dict.fromkeys([*self.tool.shown_schema.properties, *self.tool.inject])]
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    subjects: dict[str, Subject]
+    profile: str | None = None
+    targets: Sequence[str] = ()
+    name_prefix: str = ""
+    """What a client puts in front of each tool's name."""
+    other_codes: Collection[str] = ()
+    """Codes that can be turned off, though no lint rule gives them."""
+
+    @cached_property
+    def offered(self) -> list[Tool]:
+        """The tools that the model is given."""
+        return list(self.project.tools_of(self.profile).values())
+
+    @cached_property
+    def exports(self) -> dict[str, Export]:
+        """By target. Of a tool whose schema is not known, the name can still be judged."""
+        blank = Schema(NO_ARGUMENTS)
+        tools = [t if t.input_schema else replace(t, input_schema=blank) for t in self.offered]
+        return {
+            target: export_tools(tools, target.removesuffix("-strict"), strict="strict" in target)
+            for target in self.targets
+        }
+
+    @cached_property
+    def unlocked(self) -> list[str]:
+        """The servers whose tools are unknown."""
+        return [name for name in self.project.servers if name not in self.project.pinned]
+
+    def unlocked_server(self, pattern: str) -> str | None:
+        """A server that is not locked, and may have a tool that `pattern` matches."""
+        fixed = pattern.translate(str.maketrans("?[", "**")).partition("*")
+        for server in self.unlocked:
+            prefix = f"{server}__"
+            if fixed[0].startswith(prefix) or (fixed[1] and prefix.startswith(fixed[0])):
+                return server
+        return None

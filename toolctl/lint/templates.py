@@ -1,0 +1,113 @@
+"""Names by which a contract points at its own arguments, its result and the context."""
+
+from collections.abc import Iterator
+
+from toolctl.contracts.runs import Command, Http
+from toolctl.contracts.schemas import Schema
+from toolctl.contracts.templates import Reference, references, strings_in
+from toolctl.contracts.tools import Tool
+from toolctl.export.nodes import Path
+from toolctl.lint.rule import Fault, project_rule, tool_rule
+from toolctl.lint.subjects import Scope, Subject
+from toolctl.model.problems import Severity
+from toolctl.model.text import suggestion
+
+
+@tool_rule(
+    "unknown-name",
+    "error",
+    fix="Mend the name, or add it to the schema.",
+    bad="""
+        get_order:
+          input_schema: {type: object, properties: {id: {type: string}}}
+          run: {http: {url: "https://shop.example/orders/${args.order_id}"}}
+    """,
+    good="""
+        get_order:
+          input_schema: {type: object, properties: {id: {type: string}}}
+          run: {http: {url: "https://shop.example/orders/${args.id}"}}
+    """,
+)
+def unknown_name(subject: Subject) -> Iterator[Fault]:
+    """A template, dedupe.key or a permission names an argument or a result that does not exist.
+
+    The value would be left out without a word, and a misspelt path argument would go unchecked.
+    """
+    tool = subject.tool
+    for path, shown, name in _named_arguments(tool):
+        if not subject.takes(name) and not subject.takes(name.partition(".")[0]):
+            fix = suggestion(name, subject.argument_names, "arguments")
+            yield Fault(f"{shown} names no argument of {tool.name}.", path, fix)
+    # A polled tool's schema describes the last poll, not the reply that the poll's arguments read.
+    for path, reference in _templates(tool) if (output := tool.output_schema) else ():
+        if (
+            output
+            and reference.scope == "result"
+            and path[0] == "undo"
+            and _lacks(output, reference)
+        ):
+            is_closed = output.json.get("additionalProperties") is False
+            fix = suggestion(reference.head, output.properties, "properties")
+            message = f"{reference} names nothing in the output schema of {tool.name}."
+            yield Fault(message, path, fix, None if is_closed else "warning")
+
+
+@project_rule(
+    "undeclared-context",
+    "error",
+    fix="Declare the key under context.",
+    bad="""
+        context: {user_email: {required: true}}
+        tools: {open_ticket: {inject: {reporter: user_mail}}}
+    """,
+    good="""
+        context: {user_email: {required: true}}
+        tools: {open_ticket: {inject: {reporter: user_email}}}
+    """,
+)
+def undeclared_context(scope: Scope) -> Iterator[Fault]:
+    """A template or inject reads a context key that is not declared.
+
+    In a project that declares no context at all, the caller may still pass it, so it is a warning.
+    """
+    declared = scope.project.context
+    for tool in scope.project.tools.values():
+        read: list[tuple[Path, str]] = [
+            (("inject", name), key) for name, key in tool.inject.items()
+        ]
+        read += [(path, each.head) for path, each in _templates(tool) if each.scope == "context"]
+        for path, key in read:
+            if key not in declared:
+                message = f"The context key {key} is not declared."
+                fix = suggestion(key, declared, "keys") if declared else ""
+                severity: Severity | None = None if declared else "warning"
+                yield Fault(message, path, fix, severity, tool.entry.origin, tool.name)
+
+
+def _templates(tool: Tool) -> Iterator[tuple[Path, Reference]]:
+    parts = {
+        "run": tool.entry.keys["run"] if isinstance(tool.run, Command | Http) else None,
+        "undo": {"args": tool.undo.args} if tool.undo else None,
+        "poll": {"args": tool.poll.args} if tool.poll else None,
+    }
+    for path, text in strings_in(parts):
+        yield from ((path, reference) for reference in references(text))
+
+
+def _named_arguments(tool: Tool) -> Iterator[tuple[Path, str, str]]:
+    for path, reference in _templates(tool):
+        if reference.scope == "args" and reference.path:
+            yield path, str(reference), reference.path
+    for index, name in enumerate(tool.dedupe.key or () if tool.dedupe else ()):
+        yield ("dedupe", "key", index), f"{name}, in dedupe.key,", name
+    for name in tool.permissions.paths:
+        yield ("permissions", "paths", name), f"{name}, in permissions.paths,", name
+    for index, name in enumerate(tool.permissions.urls):
+        yield ("permissions", "urls", index), f"{name}, in permissions.urls,", name
+
+
+def _lacks(schema: Schema, reference: Reference) -> bool:
+    name = reference.head
+    return bool(name and schema.properties) and not (
+        name in schema.named or schema.allows_extra(name)
+    )
