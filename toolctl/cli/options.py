@@ -36,3 +36,4 @@ TracePaths = Annotated[
         help="Files, folders, .gz files, or - for stdin. Default: the project's traces.",
     ),
 ]
+ApprovalId = Annotated[str, Argument(metavar="ID", help="From toolctl approvals list.")]

@@ -78,7 +78,7 @@ def _is_hosted(item: dict[str, Any]) -> bool:
     if "name" in item or not item:
         return False
     if "type" in item:
-        return item["type"] != "function"
+        return bool(item["type"] != "function")
     return not any(key in TOOL["properties"] or key in _PROVIDER_KEYS for key in item)
 
 

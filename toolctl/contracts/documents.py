@@ -102,7 +102,8 @@ class _Builder:
             self._grow(event, 1, depth)
             node = self._mapping(depth) if kind is yaml.MappingStartEvent else self._list(depth)
         if event.anchor:
-            self._anchors[event.anchor] = *node, self._weight - weight_before, self._deepest - depth
+            weight, height = self._weight - weight_before, self._deepest - depth
+            self._anchors[event.anchor] = node[0], node[1], weight, height
         self._deepest = max(self._deepest, deepest_before)
         return node
 

@@ -32,7 +32,7 @@ def load_project(config: Path) -> Project:
 
 
 def read_project(config: Path) -> tuple[Project, list[Problem]]:
-    """As much of the project as is sound, and what is not. Raises only if `config` is unreadable."""
+    """The sound part of the project, and what is wrong with the rest."""
     loader = _Loader(Path(os.path.abspath(config)))
     project = loader.project()
     return project, sorted(loader.problems, key=lambda problem: problem.location)

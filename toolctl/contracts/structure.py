@@ -30,7 +30,7 @@ def sound_settings(data: dict[str, Any], origin: Origin, problems: list[Problem]
         faults += _template_faults(data.get(section), (section,), scopes=())
     faults += _server_faults(data.get("servers"))
     problems += [Problem(code, text, fix, origin.locate(*path)) for path, code, text, fix in faults]
-    return _without(data, {_part_at(path) for path, *_ in faults})
+    return dict(_without(data, {_part_at(path) for path, *_ in faults}))
 
 
 def sound_entry(entry: Entry, problems: list[Problem]) -> Entry:

@@ -87,6 +87,7 @@ class Signature:
     parameters: Mapping[str, bool] = field(default_factory=dict)
     """Each argument that it takes by name, and whether it must be given."""
     takes_any: bool = False
+    takes_context: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Durations, sizes and rates as tools.yaml spells them. The layout checks them by these patterns."""
+"""Durations, sizes and rates as tools.yaml spells them."""
 
 import re
 

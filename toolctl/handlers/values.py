@@ -12,6 +12,7 @@ from typing import Any
 from toolctl.model import limits
 
 _LARGEST = 10**limits.NUMBER_DIGITS
+_PLAIN_COPIES: Any = ((str, str.__str__), (int, int), (float, float), (Mapping, dict))
 _WRITTEN_AS_TEXT = (("decimal", "Decimal"), ("uuid", "UUID"))
 
 
@@ -77,9 +78,9 @@ def _simpler(value: Any) -> Any:
         return value.value
     if isinstance(value, type):
         raise NotJsonError(f"the class {value.__name__}")
-    for plain, convert in ((str, str.__str__), (int, int), (float, float), (Mapping, dict)):
-        if isinstance(value, plain):
-            return convert(value)
+    for base, plain in _PLAIN_COPIES:
+        if isinstance(value, base):
+            return plain(value)
     if isinstance(value, (set, frozenset)):
         return sorted(value, key=repr)
     if isinstance(value, (list, tuple)):

@@ -101,6 +101,10 @@ _BY_STAGE: dict[Stage, dict[str, tuple[str, str]]] = {
             "The tool, or the service behind it, refused the caller.",
             "Check the credentials and their scopes.",
         ),
+        "tool-withheld": (
+            "A mounted tool is new, or has changed since tools.lock pinned it.",
+            "Read the difference that toolctl lock shows, which also pins the tool again.",
+        ),
         "sandbox-unavailable": (
             "The tool must run in a sandbox, and bubblewrap is missing or cannot start.",
             "Install bubblewrap, and allow unprivileged user namespaces.",
@@ -193,3 +197,22 @@ CALL_CODES = {
     for stage, codes in _BY_STAGE.items()
     for code, (summary, fix) in codes.items()
 }
+
+_OF_INPUT = {
+    "bad-usage": ("The command line cannot be read.", "See the command's --help."),
+    "bad-input": ("A file or a value cannot be used.", "The message says which, and why."),
+    "bad-config": (
+        "tools.yaml has faults.",
+        "Run toolctl validate, which shows each in its place.",
+    ),
+    "no-config": ("No tools.yaml was found.", "Run toolctl init, or name one with --config."),
+    "missing-extra": ("A feature needs an optional package.", "Install the extra that is named."),
+    "unknown-profile": ("tools.yaml has no such profile.", "Check the name under profiles."),
+    "unknown-approval": ("The state has no such approval.", "See toolctl approvals list."),
+    "unknown-call": ("The traces have no such call.", "See toolctl trace show."),
+    "unknown-run": ("The traces have no such run.", "See toolctl trace list."),
+    "unknown-code": ("There is no such code.", "toolctl explain lists them all."),
+}
+
+INPUT_CODES = {code: Explanation(code, *texts) for code, texts in _OF_INPUT.items()}
+"""The codes of errors that end a command with exit 2."""

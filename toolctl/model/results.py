@@ -110,9 +110,15 @@ def text_for_model(result: Result) -> str:
     """The result as a model should read it, whichever door the call came through."""
     if result.error is not None:
         return f"Error ({result.error.code}): {result.error.message}"
-    if isinstance(result.data, str):
-        return result.data
-    return json.dumps(result.data, ensure_ascii=False)
+    data = result.data
+    if result.truncated:
+        note = f"This is only part of {result.original_bytes or 0:,} bytes. Ask for less at a time."
+        data = (
+            f"{data}\n[Truncated. {note}]"
+            if isinstance(data, str)
+            else {"truncated": note, "data": data}
+        )
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
 
 
 def _present(**fields: object) -> dict[str, object]:

@@ -12,6 +12,8 @@ REDACTED = "[redacted]"
 # Anything shorter turns up inside other words, so it is taken only where it stands alone.
 _DISTINCT_LENGTH = 6
 _FRAGMENT_LENGTH = 12
+_CUT = "…"
+_MOST_CUTS = 100
 
 
 class Redactor:
@@ -27,18 +29,9 @@ class Redactor:
             return text
         for spelling in self._distinct:
             text = text.replace(spelling, REDACTED)
+        if _CUT in text:
+            text = _CUT.join(map(self._without_fragments, text.split(_CUT, _MOST_CUTS)))
         return self._short.sub(REDACTED, text) if self._short else text
-
-    def cut_text(self, text: str) -> str:
-        """For text that was cut at either end, where part of a secret may be left."""
-        text = self.text(text)
-        for spelling in self._distinct:
-            for length in range(min(len(spelling), len(text), 4096), _DISTINCT_LENGTH - 1, -1):
-                if text.startswith(spelling[-length:]):
-                    text = REDACTED + text[length:]
-                if text.endswith(spelling[:length]):
-                    text = text[:-length] + REDACTED
-        return text
 
     def value(self, value: Any) -> Any:
         if not self.secrets:
@@ -51,6 +44,17 @@ class Redactor:
             return [self.value(item) for item in value]
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         return REDACTED if is_number and self.text(str(value)) != str(value) else value
+
+    def _without_fragments(self, piece: str) -> str:
+        """Where text was shortened, the start or the end of a secret may be left at the cut."""
+        for spelling in self._distinct:
+            start = piece.find(spelling[:_DISTINCT_LENGTH], max(0, len(piece) - len(spelling)))
+            if start >= 0 and spelling.startswith(piece[start:]):
+                piece = piece[:start] + REDACTED
+            end = piece.rfind(spelling[-_DISTINCT_LENGTH:], 0, len(spelling)) + _DISTINCT_LENGTH
+            if end >= _DISTINCT_LENGTH and spelling.endswith(piece[:end]):
+                piece = REDACTED + piece[end:]
+        return piece
 
     @cached_property
     def _distinct(self) -> list[str]:

@@ -1,0 +1,41 @@
+"""Reads `key=value` arguments, typed by the tool's schema."""
+
+from typing import Any
+
+from toolctl.checks.repairs import unquoted
+from toolctl.contracts.schemas import Schema
+from toolctl.model.errors import InputError
+from toolctl.model.paths import ABSENT
+
+
+def typed_arguments(pairs: list[tuple[str, str]], schema: Schema) -> dict[str, Any]:
+    """A list may be given as JSON, or one item at a time by repeating its key."""
+    texts: dict[str, list[str]] = {}
+    for key, text in pairs:
+        texts.setdefault(key, []).append(text)
+    return {key: _value(key, given, schema) for key, given in texts.items()}
+
+
+def _value(key: str, texts: list[str], schema: Schema) -> Any:
+    node = schema.properties.get(key)
+    types = schema.types(node)
+    if len(texts) == 1:
+        value = _typed(texts[0], types)
+        if "array" not in types or "string" in types or not isinstance(value, str):
+            return value
+    elif "array" not in types:
+        raise InputError(f"{key} is given more than once.", "Give it one value.")
+    item_types = {
+        kind for branch in schema.branches(node) for kind in schema.types(branch.get("items"))
+    }
+    return [_typed(text, item_types) for text in texts]
+
+
+def _typed(text: str, types: set[str]) -> Any:
+    """Text that is not of the type stays text, for validation to explain."""
+    if not types or "string" in types:
+        return text
+    if text == "null" and "null" in types:
+        return None
+    value = unquoted(text, types)
+    return text if value is ABSENT else value

@@ -1,0 +1,89 @@
+"""toolctl call"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from toolctl.cli import options
+from toolctl.cli.interaction import exit_code, show_result, terminal_options
+from toolctl.cli.projects import open_pipeline, pairs
+from toolctl.model import limits
+from toolctl.model.errors import InputError
+from toolctl.model.files import read_stdin, read_text
+from toolctl.model.results import Failure, Result
+
+if TYPE_CHECKING:
+    from toolctl.harness.calls import Call
+    from toolctl.harness.pipeline import Pipeline
+
+
+def command(
+    tool: Annotated[str | None, Argument(metavar="TOOL", help="The tool's name.")] = None,
+    assignments: Annotated[
+        list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Arguments, typed by the schema.")
+    ] = None,
+    args: Annotated[
+        str | None, Option("--args", metavar="TEXT|@FILE|-", help="Arguments as a model sent them.")
+    ] = None,
+    context: options.Context = None,
+    run: options.RunId = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check everything, and run nothing.")
+    ] = False,
+    yes: options.Yes = False,
+    again: Annotated[bool, Option("--again", help="Run it even if it is a repeat.")] = False,
+    resume: Annotated[
+        str | None, Option("--resume", metavar="APPROVAL_ID", help="Run a call that was approved.")
+    ] = None,
+    config: options.Config = None,
+    profile: options.Profile = None,
+    traces: options.Traces = None,
+    as_json: options.Json = False,
+) -> None:
+    """Call one tool through its contract.
+
+    Exits 0 on success, 3 to 7 by the stage that failed, and 8 while it waits for approval.
+
+    Example: toolctl call search_notes query="spaced repetition"
+    """
+    from toolctl.executors.waiting import BlockingWaits, finish
+    from toolctl.harness import approving
+    from toolctl.harness.calls import Call
+
+    if resume is not None and (tool or args or run):
+        raise InputError("--resume runs the stored call, so it takes no tool, arguments or run.")
+    if resume is None and tool is None:
+        raise InputError("Name a tool to call.", "toolctl list shows them.", "bad-usage")
+    values, waits = dict(pairs(context)), BlockingWaits()
+    how = terminal_options(yes=yes, as_json=as_json, dry_run=dry_run, again=again)
+    with open_pipeline(config, profile, traces) as pipeline:
+        if resume is not None:
+            result = finish(approving.resume(pipeline, resume, values, waits, how))
+        else:
+            call = Call(tool or "", _raw(args), pipeline.scope(run, profile, values), waits, how)
+            result = finish(_make(pipeline, call, pairs(assignments, "The argument")))
+        show_result(result, as_json)
+    raise Exit(exit_code(result))
+
+
+def _raw(args: str | None) -> str | None:
+    if args == "-":
+        return read_stdin(limits.ARGUMENT_BYTES)
+    if args is not None and args.startswith("@"):
+        return read_text(Path(args[1:]), limits.ARGUMENT_BYTES)
+    return args
+
+
+async def _make(pipeline: "Pipeline", call: "Call", assigned: list[tuple[str, str]]) -> Result:
+    from toolctl.checks.parsing import parse_arguments
+    from toolctl.cli.assignments import typed_arguments
+
+    refusal = await pipeline.toolbox.resolve(call)
+    if assigned:
+        typed: dict[str, Any] = dict(assigned)
+        if call.ready is not None:
+            typed = typed_arguments(assigned, call.tool.shown_schema)
+        base = parse_arguments(call.sent, [])
+        call.sent = call.sent if isinstance(base, Failure) else base | typed
+    return await pipeline.make(call, refusal)

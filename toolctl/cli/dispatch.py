@@ -1,0 +1,50 @@
+"""toolctl dispatch"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from toolctl.cli import options
+from toolctl.cli.output import say_json
+from toolctl.cli.projects import open_pipeline, pairs
+from toolctl.model import limits
+from toolctl.model.errors import InputError
+from toolctl.model.files import read_stdin, read_text
+
+
+def command(
+    file: Annotated[str, Argument(metavar="[FILE|-]", help="The reply, as JSON.")] = "-",
+    context: options.Context = None,
+    run: options.RunId = None,
+    config: options.Config = None,
+    profile: options.Profile = None,
+    traces: options.Traces = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make the calls in a model's reply, and print that provider's result messages.
+
+    It takes replies from OpenAI Chat and Responses, Anthropic and Gemini. Each call gets exactly
+    one result, and a failed call is a result too, so the exit code is 0.
+
+    Example: toolctl dispatch reply.json --run chat-17
+    """
+    from toolctl.executors.waiting import BlockingWaits, finish
+    from toolctl.harness.dispatching import dispatch
+    from toolctl.harness.scope import new_run_id
+
+    with open_pipeline(config, profile, traces) as pipeline:
+        scope = pipeline.scope(new_run_id() if run is None else run, profile, dict(pairs(context)))
+        say_json(finish(dispatch(pipeline, scope, _reply(file), BlockingWaits())))
+
+
+def _reply(file: str) -> object:
+    most = limits.TRACE_LINE_BYTES
+    text = read_stdin(most) if file == "-" else read_text(Path(file), most)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        fix = "Give one response or assistant message, as the provider's API returned it."
+        raise InputError(f"The reply is not JSON: {cause}.", fix) from None

@@ -1,0 +1,127 @@
+"""Asking for approval, showing progress, and reporting a call's result."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from toolctl.cli import exits
+from toolctl.cli.output import say, say_json, tell
+from toolctl.model.results import Failure, Result
+from toolctl.model.text import shorten
+
+if TYPE_CHECKING:
+    from toolctl.harness.calls import Answer, Options
+    from toolctl.ledger.approvals import Question
+
+_OUTCOMES = {
+    "not-run": "the tool did not run",
+    "failed": "the tool ran and failed",
+    "done": "the tool ran, and its result is unusable",
+    "unknown": "the tool may have acted",
+}
+
+
+def terminal_options(
+    *, yes: bool, as_json: bool, dry_run: bool = False, again: bool = False
+) -> "Options":
+    from toolctl.harness.calls import Options
+
+    has_person = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return Options(
+        approver=_approve if yes else _ask if has_person else None,
+        on_progress=_show_progress if sys.stderr.isatty() else None,
+        on_interrupt=lambda result: show_result(result, as_json),
+        dry_run=dry_run,
+        again=again,
+    )
+
+
+def exit_code(result: Result) -> int:
+    if result.error is None:
+        return 0
+    return exits.WAITING if result.error.approval_id else exits.BY_STAGE[result.error.stage]
+
+
+def show_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        say_json(result.to_dict())
+        return
+    for note in _notes(result):
+        tell(("note: ", "cyan"), note)
+    if result.error is not None:
+        _show_failure(result, result.error)
+    elif isinstance(result.data, str):
+        say(result.data.removesuffix("\n"))
+    else:
+        say(json.dumps(result.data, indent=2, ensure_ascii=False))
+
+
+def question_lines(question: "Question") -> list[tuple[str, str]]:
+    """Values as JSON, so that a newline in an argument cannot pass for another line."""
+    lines = [(name, _one_line(value)) for name, value in question.args.items()]
+    lines += [(name, f"{_one_line(v)} (from context)") for name, v in question.injected.items()]
+    lines += [(f"context.{name}", _one_line(value)) for name, value in question.context.items()]
+    lines = [(f"  {_one_line(name)[1:-1]}", value) for name, value in lines]
+    why = f"{question.why} ({question.rule})".strip()
+    return [*lines, ("runs", question.action.replace("\n", "\\n")), ("why ask", why)]
+
+
+def _one_line(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _approve(_question: "Question") -> "Answer":
+    from toolctl.harness.calls import Answer
+    from toolctl.harness.consent import current_user
+
+    return Answer(True, f"{current_user()} (--yes)")
+
+
+def _ask(question: "Question") -> "Answer":
+    from toolctl.harness.calls import Answer
+    from toolctl.harness.consent import current_user
+
+    tell((f"{question.tool} needs your approval", "bold yellow"))
+    for label, text in question_lines(question):
+        tell((f"{label}: ", "dim"), text)
+    print("Run it? [y/N, or a reason to refuse] ", end="", file=sys.stderr, flush=True)
+    reply = sys.stdin.readline().strip()
+    approved = reply.lower() in ("y", "yes")
+    has_reason = not approved and reply.lower() not in ("", "n", "no")
+    return Answer(approved, current_user(), reply if has_reason else None)
+
+
+def _show_progress(done: float, total: float | None, message: str | None) -> None:
+    count = f"{done}/{total}" if total else f"{done}"
+    tell((shorten(" ".join(f"[{count}] {message or ''}".split()), 200), "dim"))
+
+
+def _notes(result: Result) -> list[str]:
+    notes = [repair["message"] for repair in result.repairs]
+    if result.dry_run and result.ok:
+        notes.append("A dry run: every check passed, and nothing ran.")
+    if result.attempts > 1:
+        notes.append(f"It took {result.attempts} attempts.")
+    if result.served_by:
+        notes.append(f"{result.tool} failed, and its fallback {result.served_by} answered.")
+    if result.duplicate_of:
+        notes.append(
+            f"A repeat: this is the result of call {result.duplicate_of}. --again runs it anew."
+        )
+    if result.truncated:
+        notes.append(f"The result was cut down from {result.original_bytes:,} bytes (max_output).")
+    return notes
+
+
+def _show_failure(result: Result, error: Failure) -> None:
+    if error.approval_id:
+        tell(("waiting: ", "bold yellow"), f"{result.tool} needs approval ({error.rule})")
+        tell(f"  toolctl approvals approve {error.approval_id}")
+        tell(f"  toolctl call --resume {error.approval_id}")
+        return
+    tell(
+        (f"{error.stage} failed: ", "bold red"),
+        error.code,
+        (f" ({_OUTCOMES[error.outcome]})", "dim"),
+    )
+    tell("  ", error.message.replace("\n", "\n  "))

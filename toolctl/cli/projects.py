@@ -1,0 +1,56 @@
+"""Opens the project for a command."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toolctl.cli.output import tell
+from toolctl.model.errors import InputError
+from toolctl.model.text import quoted
+
+if TYPE_CHECKING:
+    from toolctl.contracts.project import Project
+    from toolctl.harness.pipeline import Pipeline
+
+
+def loaded_project(config: Path | None, profile: str | None = None) -> "Project":
+    from toolctl.contracts.finding import find_config
+    from toolctl.contracts.loading import load_project
+
+    project = load_project(find_config(config))
+    if profile is not None:
+        project.profile(profile)
+    return project
+
+
+def described_project(config: Path | None) -> "Project":
+    """The project with its handlers' schemas, and the tools of servers that are not locked."""
+    from toolctl.executors.waiting import BlockingWaits
+    from toolctl.harness.describing import usable_tools
+    from toolctl.harness.toolbox import Toolbox
+
+    with closing(Toolbox(loaded_project(config))) as toolbox:
+        tools, faults = usable_tools(toolbox, None, BlockingWaits())
+    for fault in faults:
+        tell(("warning: ", "yellow"), fault)
+    return replace(toolbox.project, tools={**toolbox.project.tools, **{t.name: t for t in tools}})
+
+
+@contextmanager
+def open_pipeline(
+    config: Path | None, profile: str | None, traces: Path | None
+) -> Iterator["Pipeline"]:
+    from toolctl.harness.opening import pipeline_for
+
+    with closing(pipeline_for(loaded_project(config, profile), traces)) as pipeline:
+        yield pipeline
+
+
+def pairs(items: list[str] | None, what: str = "--context") -> list[tuple[str, str]]:
+    """Splits each `key=value`."""
+    for item in items or ():
+        if "=" not in item or item.startswith("="):
+            raise InputError(f"{what} {quoted(item)} is not key=value.", "Write it as key=value.")
+    return [(key, value) for key, _, value in (item.partition("=") for item in items or ())]

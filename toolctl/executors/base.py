@@ -1,0 +1,91 @@
+"""What an executor is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from toolctl.contracts import templates
+from toolctl.contracts.tools import Tool
+from toolctl.contracts.units import spoken
+from toolctl.executors.waiting import Waits
+from toolctl.model.results import Failure, Repair, fail
+from toolctl.model.stages import Outcome
+
+Progress = Callable[[float, float | None, str | None], None]
+
+
+@dataclass(slots=True)
+class Invocation:
+    """A call that has passed every check."""
+
+    tool: Tool
+    args: dict[str, Any]
+    context: dict[str, Any]
+    call_id: str
+    key: str
+    waits: Waits
+    on_progress: Progress | None
+
+    @property
+    def scopes(self) -> templates.Scopes:
+        # Some services insist that an idempotency key looks like a UUID.
+        key = "-".join(self.key[a:b] for a, b in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32)))
+        call = {"id": self.call_id, "key": key}
+        return {"args": self.args, "context": self.context, "call": call}
+
+    def progress(self, done: float, total: float | None, message: str | None) -> None:
+        if self.on_progress is not None:
+            self.on_progress(done, total, message)
+
+
+@dataclass(slots=True)
+class Output:
+    """How one attempt ended. Executors judge `outcome` as if every tool were a write."""
+
+    data: Any = None
+    failure: Failure | None = None
+    log: str = ""
+    full_size: int | None = None
+    """Set if the output was too large to keep, and `data` is only its start, as text."""
+    retry_after: float = 0.0
+    notes: Sequence[Repair] = ()
+    content: Sequence[dict[str, Any]] = ()
+
+
+class Executor(Protocol):
+    async def run(self, invocation: Invocation) -> Output: ...
+
+    def close(self) -> None: ...
+
+
+class RefusalError(Exception):
+    """Ends an attempt from deep inside an executor."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+def stopped(invocation: Invocation, outcome: Outcome = "unknown") -> Failure:
+    """The failure of an attempt that was cancelled, or else ran out of time."""
+    tool = invocation.tool
+    if invocation.waits.cancelled:
+        return fail("cancelled", f"The call to {tool.name} was cancelled.", outcome=outcome)
+    message = f"{tool.name} did not finish within {spoken(tool.timeout or 0)}."
+    return fail("timeout", message, outcome=outcome, retryable=True)
+
+
+def not_json(tool: Tool, holds: object) -> Failure:
+    message = f"{tool.name} ran, but its result cannot be JSON: it holds {holds}."
+    return fail("unserializable-output", message, outcome="done")
+
+
+def unset(tool: Tool, error: templates.UnsetError) -> Failure:
+    name = error.reference.head
+    if error.reference.scope == "context":
+        return fail(
+            "missing-context", f"{tool.name} needs the context value {name}, from its caller."
+        )
+    return fail(
+        "cannot-start", f"{tool.name} needs the environment variable {name}, which is not set."
+    )

@@ -1,0 +1,36 @@
+"""Says what a call would run, for the person who approves it and for a dry run."""
+
+import shlex
+from typing import Any
+
+from toolctl.contracts import templates
+from toolctl.contracts.runs import Command, Http, Mcp, Python
+from toolctl.contracts.tools import Tool
+from toolctl.executors.base import RefusalError
+
+
+def preview(tool: Tool, args: dict[str, Any], context: dict[str, Any]) -> str:
+    scopes = {"args": args, "context": context, "call": {"id": "CALL-ID", "key": "CALL-KEY"}}
+    try:
+        return _action(tool, scopes)
+    except templates.UnsetError as error:
+        return f"nothing, as {error} is not set"
+    except RefusalError as error:
+        return f"nothing: {error}"
+
+
+def _action(tool: Tool, scopes: templates.Scopes) -> str:
+    match tool.run:
+        case Command(argv=argv):
+            words = (templates.render_word(item, scopes) for item in argv)
+            return shlex.join(word for word in words if word is not None)
+        case Http() as http:
+            from toolctl.executors.requests import build_request
+
+            request = build_request(http, scopes)
+            return f"{request.method} {request.url} {request.content.decode()}".strip()
+        case Python(handler=handler):
+            return f"the Python handler {handler}"
+        case Mcp(server=server, tool=name):
+            return f"{name} on the MCP server {server}"
+    return "nothing, as the tool has no run key" if tool.run is None else "a registered function"

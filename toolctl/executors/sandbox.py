@@ -1,0 +1,151 @@
+"""Wraps a program in bubblewrap, so that it sees only what its contract grants."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from toolctl.contracts.tools import Sandbox, Tool
+from toolctl.executors.base import RefusalError
+from toolctl.executors.processes import Child
+from toolctl.model.results import Failure, fail
+
+_ISOLATION = ("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime")
+_FOR_NETWORK = (
+    "/etc/resolv.conf",
+    "/etc/hosts",
+    "/etc/nsswitch.conf",
+    "/etc/ssl/certs",
+    "/etc/pki",
+)
+_INSTALLATION_PARTS = {
+    "bin": ("bin", "lib", "lib64", "libexec", "pyvenv.cfg"),
+    "shims": ("shims", "bin", "libexec", "plugins", "pyenv.d", "versions", "version"),
+}
+_OUR_OWN_FOLDERS = (".toolctl", "traces")
+_BUBBLEWRAP_PROCESSES = 1
+_INSTALL = (
+    "Install bubblewrap 0.8 or later and util-linux (apt install bubblewrap, or dnf install "
+    "bubblewrap), on a Linux that allows user namespaces."
+)
+
+
+def sandboxed(tool: Tool, argv: Sequence[str], cwd: Path, code: Iterable[Path]) -> list[str]:
+    """`argv` inside the tool's sandbox. `code` is what it must read in order to start."""
+    assert tool.sandbox is not None
+    bubblewrap, prlimit = _programs(tool)
+    permissions, memory = tool.permissions, str(tool.sandbox.memory)
+    options = [*_ISOLATION, "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
+    for scratch in ("/tmp", "/dev/shm"):
+        options += ["--size", memory, "--tmpfs", scratch]
+    options += ["--setenv", "HOME", "/tmp", "--setenv", "TMPDIR", "/tmp"]
+    # Beneath /tmp, a write outside the grant would seem to work and then vanish.
+    sealed = [str(Path(*cwd.parts[:3]))] if cwd.parent.is_relative_to("/tmp") else []
+    options += [word for folder in sealed for word in ("--tmpfs", folder)]
+    readable: list[Path | str] = [*_SYSTEM, *_SETTINGS, prlimit, *code, *permissions.read]
+    if permissions.network:
+        options.append("--share-net")
+        readable += _FOR_NETWORK
+    options += ["--dir", str(cwd), *_binds(readable, permissions.write), *_masks(tool)]
+    writable = {str(folder) for folder in permissions.write}
+    for folder in ("/dev", *sealed, "/"):
+        options += [] if folder in writable else ["--remount-ro", folder]
+    bounds = [f"--data={memory}", f"--nproc={tool.sandbox.processes + _BUBBLEWRAP_PROCESSES}"]
+    return [
+        bubblewrap,
+        *options,
+        "--chdir",
+        str(cwd),
+        "--",
+        prlimit,
+        *bounds,
+        "--core=0",
+        "--",
+        *argv,
+    ]
+
+
+def program_files(program: str, cwd: Path, search_path: str | None) -> list[Path]:
+    """The program, and the installation that it belongs to: a virtual environment, say."""
+    found = str(cwd / program) if os.sep in program else shutil.which(program, path=search_path)
+    if found is None or not os.path.exists(found):
+        raise FileNotFoundError(program)
+    return list(_installation(Path(os.path.normpath(found))))
+
+
+def breach(child: Child, tool: Tool, bounds: Sandbox) -> Failure | None:
+    """The kernel's limits hold for each process alone, and do not hold root to a count."""
+    import psutil
+
+    processes = child.descendants()
+    memory = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            used = process.memory_info()
+            memory += used.rss - used.shared
+    if len(processes) > bounds.processes + _BUBBLEWRAP_PROCESSES:
+        excess = f"started more than {bounds.processes} processes"
+    elif memory > bounds.memory:
+        excess = f"used more than {bounds.memory // 1_000_000} MB of memory"
+    else:
+        return None
+    return fail("sandbox-limit", f"{tool.name} {excess}, and was stopped.", outcome="unknown")
+
+
+def _binds(readable: Iterable[Path | str], writable: Iterable[Path]) -> Iterator[str]:
+    modes = {os.path.normpath(path): "--ro-bind" for path in readable if os.path.exists(path)}
+    for folder in writable:
+        if not folder.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+        modes[os.path.normpath(folder)] = "--bind"
+    bound: dict[Path, str] = {}
+    for path in sorted(modes):
+        # What lies inside a bound folder is there already. Binding it again would follow a link
+        # that the tool itself may have planted.
+        enclosing = {bound[parent] for parent in Path(path).parents if parent in bound}
+        if not enclosing & {"--bind", modes[path]}:
+            bound[Path(path)] = modes[path]
+            yield from (modes[path], path, path)
+
+
+def _masks(tool: Tool) -> Iterator[str]:
+    """A grant of the whole project must not hand over its approvals and traces."""
+    granted = (*tool.permissions.read, *tool.permissions.write)
+    if any(tool.folder.is_relative_to(os.path.normpath(folder)) for folder in granted):
+        for ours in (tool.folder / name for name in _OUR_OWN_FOLDERS):
+            if ours.is_dir():
+                yield from ("--tmpfs", str(ours), "--remount-ro", str(ours))
+
+
+def _installation(program: Path) -> Iterator[Path]:
+    for _ in range(16):
+        parts = _INSTALLATION_PARTS.get(program.parent.name)
+        yield from [program.parent.parent / part for part in parts] if parts else [program]
+        if not program.is_symlink():
+            return
+        program = Path(os.path.normpath(program.parent / program.readlink()))
+
+
+def _programs(tool: Tool) -> tuple[str, str]:
+    bubblewrap, prlimit = shutil.which("bwrap"), shutil.which("prlimit")
+    if bubblewrap and prlimit and not _trial(bubblewrap, prlimit):
+        return bubblewrap, prlimit
+    cause = _trial(bubblewrap, prlimit) if bubblewrap and prlimit else "a program is missing"
+    message = f"{tool.name} must run in a sandbox, which cannot start: {cause}. {_INSTALL}"
+    raise RefusalError(fail("sandbox-unavailable", message, rule="sandbox"))
+
+
+@cache
+def _trial(bubblewrap: str, prlimit: str) -> str:
+    """Why bubblewrap cannot work on this machine, or nothing if it can."""
+    argv = [bubblewrap, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", prlimit, "--version"]
+    try:
+        trial = subprocess.run(argv, capture_output=True, text=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return (trial.stderr.strip() or "bwrap failed") if trial.returncode else ""

@@ -1,0 +1,36 @@
+"""One executor for each kind of `run`, imported and made when a tool first needs it."""
+
+import threading
+from importlib import import_module
+from typing import Any
+
+from toolctl.contracts.project import Project
+from toolctl.contracts.runs import Command, Function, Http, Mcp, Python
+from toolctl.executors.base import Executor
+
+_EXECUTORS = {
+    Function: "function.FunctionExecutor",
+    Python: "python.PythonExecutor",
+    Command: "command.CommandExecutor",
+    Http: "http.HttpExecutor",
+    Mcp: "mcp.executor.McpExecutor",
+}
+
+
+class Executors(dict[type, Any]):
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lock = threading.Lock()
+
+    def __missing__(self, kind: type) -> Executor:
+        module, _, name = _EXECUTORS[kind].rpartition(".")
+        build = getattr(import_module(f"toolctl.executors.{module}"), name)
+        with self._lock:
+            if kind not in self:
+                self[kind] = build(self._project) if kind is Mcp else build()
+        executor: Executor = self[kind]
+        return executor
+
+    def close(self) -> None:
+        while self:
+            self.popitem()[1].close()

@@ -1,0 +1,1 @@
+"""The one pipeline that every call goes through: resolve, validate, permit, execute, observe."""

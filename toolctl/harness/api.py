@@ -1,0 +1,211 @@
+"""The Python door: `Harness`, and the `Run` that it opens."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+from toolctl.contracts.finding import find_config
+from toolctl.contracts.loading import load_project
+from toolctl.contracts.origins import Origin
+from toolctl.contracts.project import Project
+from toolctl.executors.waiting import BlockingWaits, finish
+from toolctl.harness import approving
+from toolctl.harness.calls import PLAIN, Answer, Call, Options
+from toolctl.harness.consent import current_user
+from toolctl.harness.describing import usable_tools
+from toolctl.harness.opening import pipeline_for
+from toolctl.harness.pipeline import Pipeline
+from toolctl.harness.registering import tool_for
+from toolctl.harness.scope import Scope, new_run_id
+from toolctl.model.errors import InputError
+from toolctl.model.results import Result
+
+if TYPE_CHECKING:
+    from toolctl.executors.loops import LoopWaits
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = Mapping[str, Any] | str | None
+ContextValues = Mapping[str, Any] | None
+PathLike = str | os.PathLike[str]
+
+
+class Harness:
+    """Sends calls through their contracts, and records them. Safe from many threads and tasks.
+
+    A failed call never raises: see `Result`. Unusable input of your own raises ValueError.
+    """
+
+    def __init__(self, traces: PathLike = "traces") -> None:
+        """A harness with no tools yet. Its state, if it needs any, lies beside `traces`."""
+        folder = Path(traces).absolute()
+        self._pipeline = pipeline_for(Project(Origin.nowhere(str(folder))), folder)
+        self._profile: str | None = None
+
+    @classmethod
+    def load(
+        cls,
+        config: PathLike | None = None,
+        *,
+        profile: str | None = None,
+        traces: PathLike | None = None,
+    ) -> Self:
+        """The harness of a tools.yaml. Default: $TOOLCTL_CONFIG, else the nearest one upward."""
+        project = load_project(find_config(None if config is None else Path(config)))
+        if profile is not None:
+            project.profile(profile)
+        harness = cls.__new__(cls)
+        harness._pipeline = pipeline_for(project, None if traces is None else Path(traces))
+        harness._profile = profile
+        return harness
+
+    @overload
+    def tool(self, function: Function, /, **contract: Any) -> Function: ...
+    @overload
+    def tool(self, /, **contract: Any) -> Callable[[Function], Function]: ...
+    def tool(self, function: Any = None, /, **contract: Any) -> Any:
+        """Registers a function. The keywords are a tool's keys in tools.yaml, such as `effect`."""
+        local_names = sys._getframe(1).f_locals  # Its annotations may name local classes.
+
+        def register(function: Function) -> Function:
+            toolbox = self._pipeline.toolbox
+            toolbox.add(tool_for(toolbox.project, function, contract, local_names))
+            return function
+
+        return register if function is None else register(function)
+
+    def run(self, id: str | None = None, context: ContextValues = None) -> "Run":
+        """The calls and messages of one conversation. The same id continues the same run."""
+        run_id = new_run_id() if id is None else id
+        return Run(self._pipeline, self._pipeline.scope(run_id, self._profile, context))
+
+    def call(
+        self,
+        tool: str,
+        args: Arguments = None,
+        context: ContextValues = None,
+        *,
+        dry_run: bool = False,
+        again: bool = False,
+    ) -> Result:
+        """One call, as a run of its own. `args` may be the raw text that a model sent."""
+        scope = self._pipeline.scope(None, self._profile, context)
+        return _call(self._pipeline, scope, tool, args, _options(dry_run, again))
+
+    async def acall(
+        self,
+        tool: str,
+        args: Arguments = None,
+        context: ContextValues = None,
+        *,
+        dry_run: bool = False,
+        again: bool = False,
+    ) -> Result:
+        """As `call`. Cancelling the task stops the tool."""
+        scope = self._pipeline.scope(None, self._profile, context)
+        return await _acall(self._pipeline, scope, tool, args, _options(dry_run, again))
+
+    def definitions(self, provider: str, *, strict: bool = False) -> list[Any]:
+        """The tools in the shape of mcp, openai, openai-responses, anthropic or gemini."""
+        from toolctl.export.definitions import export_tools
+
+        tools, faults = usable_tools(self._pipeline.toolbox, self._profile, BlockingWaits())
+        if faults:
+            raise InputError(" ".join(faults), "Run toolctl validate.")
+        return list(export_tools(tools, provider, strict=strict).definitions)
+
+    def approve(self, approval_id: str) -> None:
+        """Lets a waiting call run once, by `resume` or by being sent again."""
+        approving.decide(self._pipeline, approval_id, Answer(True, current_user()))
+
+    def reject(self, approval_id: str, reason: str | None = None) -> None:
+        """Refuses a waiting call. The model is told the reason."""
+        approving.decide(self._pipeline, approval_id, Answer(False, current_user(), reason))
+
+    def resume(self, approval_id: str, context: ContextValues = None) -> Result:
+        """Runs an approved call. Secret context was not stored, so pass it again."""
+        return finish(approving.resume(self._pipeline, approval_id, context, BlockingWaits()))
+
+    def close(self) -> None:
+        """Stops workers and mounted servers. A later call starts them again."""
+        self._pipeline.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Run:
+    """One conversation, from `Harness.run`."""
+
+    def __init__(self, pipeline: Pipeline, scope: Scope) -> None:
+        self._pipeline = pipeline
+        self._scope = scope
+
+    @property
+    def id(self) -> str:
+        return self._scope.run or ""
+
+    def record(self, message: object) -> None:
+        """Adds what the user or the model said to the trace, in any provider's shape."""
+        from toolctl.providers.replies import read_message
+
+        for role, text in read_message(message):
+            self._pipeline.recorder.message(self._scope, role, text)
+
+    def call(
+        self, tool: str, args: Arguments = None, *, dry_run: bool = False, again: bool = False
+    ) -> Result:
+        return _call(self._pipeline, self._scope, tool, args, _options(dry_run, again))
+
+    async def acall(
+        self, tool: str, args: Arguments = None, *, dry_run: bool = False, again: bool = False
+    ) -> Result:
+        return await _acall(self._pipeline, self._scope, tool, args, _options(dry_run, again))
+
+    def dispatch(self, reply: object) -> list[Any]:
+        """Records a model's reply, makes its calls, and gives that provider's result messages."""
+        from toolctl.harness.dispatching import dispatch
+
+        return finish(dispatch(self._pipeline, self._scope, reply, BlockingWaits()))
+
+    async def adispatch(self, reply: object) -> list[Any]:
+        from toolctl.executors.loops import on_this_loop
+        from toolctl.harness.dispatching import dispatch
+
+        return await on_this_loop(lambda waits: dispatch(self._pipeline, self._scope, reply, waits))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """A run has no end: its id can be taken up again, from any process."""
+
+
+def _options(dry_run: bool, again: bool) -> Options:
+    return Options(dry_run=dry_run, again=again) if dry_run or again else PLAIN
+
+
+def _call(pipeline: Pipeline, scope: Scope, tool: str, args: Arguments, options: Options) -> Result:
+    return finish(pipeline.make(Call(tool, args, scope, BlockingWaits(), options)))
+
+
+async def _acall(
+    pipeline: Pipeline, scope: Scope, tool: str, args: Arguments, options: Options
+) -> Result:
+    waits = _loop_waits()()
+    result = await pipeline.make(Call(tool, args, scope, waits, options))
+    waits.release()
+    return result
+
+
+@cache
+def _loop_waits() -> type["LoopWaits"]:
+    """Callers without an event loop never pay for importing asyncio."""
+    from toolctl.executors.loops import LoopWaits
+
+    return LoopWaits

@@ -1,0 +1,63 @@
+"""Deciding on a call that waits, and taking it up again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from toolctl.executors.waiting import Waits
+from toolctl.harness.calls import PLAIN, Answer, Call, Options
+from toolctl.harness.pipeline import Pipeline
+from toolctl.harness.undoing import undo_call
+from toolctl.ledger import approvals
+from toolctl.ledger.approvals import Approval
+from toolctl.model.errors import InputError
+from toolctl.model.results import Result, fail
+from toolctl.model.text import well_formed
+
+
+def waiting_approvals(pipeline: Pipeline) -> list[Approval]:
+    with pipeline.ledger.transaction(keep=False) as sql:
+        return approvals.waiting(sql)
+
+
+def find_approval(pipeline: Pipeline, approval_id: str) -> Approval:
+    with pipeline.ledger.transaction(keep=False) as sql:
+        return approvals.get(sql, approval_id)
+
+
+def decide(pipeline: Pipeline, approval_id: str, answer: Answer) -> Approval:
+    """Raises InputError if there is no such approval, or it is past deciding."""
+    redactor = pipeline.scope(None, None, None).redactor
+    reason = answer.reason and redactor.text(well_formed(answer.reason).replace("\0", ""))
+    before = find_approval(pipeline, approval_id)
+    with pipeline.ledger.transaction() as sql:
+        after = approvals.decide(sql, approval_id, answer.approved, answer.by, reason)
+    if after.status != before.status:
+        asked = after.question
+        fields = {"approval_id": after.id, "rule": asked.rule, "by": answer.by, "reason": reason}
+        pipeline.recorder.approval(asked.run, asked.call_id, after.status, **fields)
+    return after
+
+
+async def resume(
+    pipeline: Pipeline,
+    approval_id: str,
+    context: Mapping[str, Any] | None,
+    waits: Waits,
+    options: Options = PLAIN,
+) -> Result:
+    """Sends the stored call through the whole pipeline again. `context` brings its secrets."""
+    asked = find_approval(pipeline, approval_id).question
+    options = replace(options, approval_id=approval_id, again=options.again or asked.again)
+    if asked.undoes is not None:
+        undone = await undo_call(pipeline, asked.undoes, context, waits, options)
+        if undone.result is None:
+            raise InputError(undone.message, code="approval-spent")
+        return undone.result
+    scope = pipeline.scope(asked.run, asked.profile, {**asked.context, **(context or {})})
+    call = Call(asked.tool, asked.args, scope, waits, options)
+    call.role = "resume"
+    if not asked.has_secret:
+        return await pipeline.make(call)
+    message = "This call has a secret argument, which was not stored. Send the same call again."
+    return await pipeline.make(call, fail("approval-needs-secret", message))

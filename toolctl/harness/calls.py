@@ -1,0 +1,165 @@
+"""A request for a call, and the state of that call on its way through the pipeline."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from toolctl.checks.admission import Admission
+from toolctl.contracts.tools import Tool
+from toolctl.executors.base import Invocation, Output, Progress
+from toolctl.executors.waiting import Waits
+from toolctl.harness.scope import Scope
+from toolctl.ledger.approvals import Question
+from toolctl.model.paths import ABSENT
+from toolctl.model.results import Repair, Result
+
+Role = Literal["fallback", "poll", "undo", "resume"]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    approved: bool
+    by: str
+    reason: str | None = None
+
+
+Approver = Callable[[Question], Answer]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """How a door wants its calls made. Inner calls keep what applies to them."""
+
+    approver: Approver | None = None
+    """Without one, a call that needs approval waits in the ledger."""
+    on_progress: Progress | None = None
+    on_interrupt: Callable[[Result], None] | None = None
+    """Gets the result of a call that Ctrl-C cut short, before the exception goes on."""
+    dry_run: bool = False
+    again: bool = False
+    reads_only: bool = False
+    """Stop any call that writes before its execution."""
+    mock: Any = ABSENT
+    """The result to use in place of execution."""
+    skips_gate: bool = False
+    """Take approvals and prerequisites as given, and leave the ledger alone."""
+    approval_id: str | None = None
+    once: str | None = None
+    """The caller's own name for this request: approved, it acts once however often it is sent."""
+
+
+PLAIN = Options()
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """A tool whose schema is known, with what each of its calls would otherwise work out."""
+
+    tool: Tool
+    admission: Admission
+    has_state: bool
+    has_secrets: bool
+
+
+class Call:
+    __slots__ = (
+        "args",
+        "attempts",
+        "claims",
+        "duplicate",
+        "id",
+        "is_in_ledger",
+        "key",
+        "options",
+        "origin",
+        "output",
+        "parent",
+        "ready",
+        "ref",
+        "repairs",
+        "role",
+        "rule",
+        "run",
+        "scope",
+        "sent",
+        "sent_name",
+        "served_by",
+        "started",
+        "waits",
+    )  # fmt: skip
+
+    def __init__(
+        self, name: str, sent: Any, scope: Scope, waits: Waits, options: Options = PLAIN
+    ) -> None:
+        random = os.urandom(24).hex()
+        self.id = random[:16]
+        self.key = random[16:]
+        self.run = scope.run or self.id
+        self.sent_name = name
+        self.sent = {} if sent is None else sent
+        self.scope = scope
+        self.waits = waits
+        self.options = options
+        self.started = time.perf_counter()
+        self.ref: str | None = None
+        self.role: Role | None = None
+        self.parent: str | None = None
+        self.origin: Call | None = None
+        """The call that this one stands in for, as its fallback."""
+        self.ready: Ready | None = None
+        self.args: dict[str, Any] = {}
+        self.repairs: list[Repair] = []
+        self.rule: str | None = None
+        self.claims: list[tuple[str, float]] = []
+        """The keys that it holds in the ledger, and for how long each keeps its result."""
+        self.attempts = 0
+        self.is_in_ledger = False
+        self.duplicate: Result | None = None
+        self.served_by: str | None = None
+        self.output: Output | None = None
+        """The ending before redaction and truncation."""
+
+    @property
+    def tool(self) -> Tool:
+        assert self.ready is not None
+        return self.ready.tool
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """Whether the call stops before execution."""
+        options = self.options
+        return options.dry_run or (
+            options.reads_only and options.mock is ABSENT and self.tool.effect != "read"
+        )
+
+    def start(self, waits: Waits) -> None:
+        """For a call that was set up ahead of its turn."""
+        self.waits, self.started = waits, time.perf_counter()
+
+    def invocation(self) -> Invocation:
+        on_progress = self.options.on_progress and self._report_progress
+        context = self.scope.context
+        return Invocation(self.tool, self.args, context, self.id, self.key, self.waits, on_progress)
+
+    def lineage(self) -> list["Call"]:
+        """This call, and those that it stands in for, out to the one that was asked for."""
+        return [self, *(self.origin.lineage() if self.origin else ())]
+
+    def inner(self, role: Role, name: str, args: Any) -> "Call":
+        given = self.options
+        options = Options(
+            approver=given.approver,
+            again=given.again and role == "fallback",
+            reads_only=given.reads_only,
+            skips_gate=given.skips_gate,
+        )
+        call = Call(name, args, self.scope, self.waits, options)
+        call.run, call.role, call.parent = self.run, role, self.id
+        call.origin = self if role == "fallback" else None
+        return call
+
+    def _report_progress(self, done: float, total: float | None, message: str | None) -> None:
+        assert self.options.on_progress is not None
+        self.options.on_progress(done, total, message and self.scope.redactor.text(str(message)))

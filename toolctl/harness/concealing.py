@@ -1,0 +1,27 @@
+"""Learns a call's secrets before its first trace line is written."""
+
+from collections.abc import Collection
+from typing import Any
+
+from toolctl.checks.parsing import parse_arguments
+from toolctl.harness.calls import Call
+from toolctl.harness.secrets import argument_secrets, contract_secrets, texts_of
+from toolctl.model.results import Failure
+from toolctl.trace.redaction import REDACTED
+
+
+def conceal(call: Call, secret_names: Collection[str]) -> Any:
+    """The arguments to record. `secret_names` stand in for the schema of an unknown tool."""
+    scope, tool = call.scope, call.ready.tool if call.ready else None
+    if tool is not None:
+        scope.redactor = scope.redactor.including(contract_secrets(tool))
+        secret_names = tool.secret_arguments
+    if not secret_names:
+        return call.sent
+    args = parse_arguments(call.sent, [])
+    if isinstance(args, Failure):
+        return REDACTED  # There is no telling which part of broken JSON is the secret.
+    found = argument_secrets(tool, args) if tool else (args.get(name) for name in secret_names)
+    scope.redactor = scope.redactor.including(texts_of(list(found)))
+    # Parsed, because text can spell a secret with escapes that redaction would not know.
+    return args

@@ -1,0 +1,69 @@
+"""Completes a project with what only its handlers and servers can say."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from toolctl.contracts.building import build_tool
+from toolctl.contracts.origins import Entry, Origin
+from toolctl.contracts.project import Project
+from toolctl.contracts.runs import Python
+from toolctl.contracts.tools import Signature, Tool
+from toolctl.executors.base import RefusalError
+from toolctl.executors.table import Executors
+from toolctl.executors.waiting import BlockingWaits, Waits
+from toolctl.harness.toolbox import Toolbox, why_unusable
+from toolctl.model.errors import InputError
+
+
+def described(project: Project, *, run_handlers: bool = True) -> Project:
+    """`project` with each Python handler's signature. It starts no MCP server."""
+    if not run_handlers:
+        return project
+    toolbox, waits = Toolbox(project), BlockingWaits()
+    try:
+        tools = {name: _described(toolbox, tool, waits) for name, tool in project.tools.items()}
+    finally:
+        toolbox.close()
+    return replace(project, tools=tools)
+
+
+def usable_tools(
+    toolbox: Toolbox, profile: str | None, waits: Waits
+) -> tuple[list[Tool], list[str]]:
+    """The tools that can be offered to a model now, and a sentence on each that cannot."""
+    faults = []
+    for server in toolbox.project.servers:
+        try:
+            toolbox.mount(server, waits)
+        except RefusalError as refusal:
+            faults.append(refusal.failure.message)
+    tools = []
+    for tool in toolbox.project.tools_of(profile).values():
+        if tool.input_schema is None or not tool.description:
+            tool = _described(toolbox, tool, waits)
+        if tool.input_schema is None:
+            faults.append(why_unusable(tool))
+        else:
+            tools.append(tool)
+    return tools, faults
+
+
+def describe_module(file: Path) -> dict[str, Signature]:
+    """The public functions of a Python file."""
+    origin = Origin.nowhere(str(file))
+    tool = build_tool(Entry(file.stem, {"run": {"python": f"{file.name}:any"}}, origin), {})
+    executors = Executors(Project(origin))
+    try:
+        return dict(executors[Python].describe_module(tool, BlockingWaits()))
+    except RefusalError as refusal:
+        message = refusal.failure.message.replace(f"The handler {file.name}:any", str(file))
+        raise InputError(message, "Mend the module, or install what it imports.") from None
+    finally:
+        executors.close()
+
+
+def _described(toolbox: Toolbox, tool: Tool, waits: Waits) -> Tool:
+    try:
+        return toolbox.described(tool, waits)
+    except RefusalError as refusal:
+        return replace(tool, signature=Signature(error=refusal.failure.message))

@@ -1,0 +1,61 @@
+"""The digests by which the ledger knows a call, without holding its secrets."""
+
+from hashlib import scrypt
+from typing import Any
+
+from toolctl.checks.parsing import parse_arguments
+from toolctl.contracts.tools import Prerequisite
+from toolctl.harness.calls import Call
+from toolctl.model.canonical import canonical, digest
+from toolctl.model.results import Failure
+
+
+def own_args(call: Call) -> dict[str, Any]:
+    """The final arguments, without those that were injected."""
+    return {name: value for name, value in call.args.items() if name not in call.tool.inject}
+
+
+def args_digest(call: Call) -> str:
+    return digest(_sealed(call, own_args(call)))
+
+
+def approval_digest(call: Call) -> str:
+    undoes = call.parent if call.role == "undo" else None
+    return digest(call.tool.fingerprint, args_digest(call), call.scope.public_context, undoes)
+
+
+def dedupe_key(call: Call) -> str:
+    """Kept apart by whatever context the tool reads, so users never get each other's results."""
+    tool, context = call.tool, call.scope.context
+    assert tool.dedupe is not None
+    names = call.args if tool.dedupe.key is None else tool.dedupe.key
+    # A rotated token is still the same caller, unless the token is what names the caller.
+    identity = (tool.context_keys & call.scope.public_context.keys()).union(tool.inject.values())
+    if tool.signature is not None and tool.signature.takes_context:
+        identity = identity.union(call.scope.public_context)
+    chosen = {name: call.args.get(name) for name in names}
+    return digest(tool.name, _sealed(call, chosen), {key: context.get(key) for key in identity})
+
+
+def once_key(call: Call) -> str:
+    return digest("once", call.options.once, approval_digest(call))
+
+
+def repeat_subject(call: Call) -> str:
+    """The same for calls that differ only in spelling."""
+    args = parse_arguments(call.sent, [])
+    if isinstance(args, Failure):
+        args = {"sent": call.sent if isinstance(call.sent, str) else args.message}
+    return digest(call.tool.name if call.ready else call.sent_name, _sealed(call, args))
+
+
+def prerequisite_subject(call: Call, need: Prerequisite) -> str:
+    shared = {name: call.args.get(name) for name in need.same}
+    return digest(need.tool, _sealed(call, shared), list(need.result.schemas))
+
+
+def _sealed(call: Call, values: dict[str, Any]) -> Any:
+    """A quick hash of a short secret could be reversed by guessing, so it gets a slow one."""
+    if call.ready is None or call.tool.secret_arguments.isdisjoint(values):
+        return values
+    return scrypt(canonical(values).encode(), salt=b"toolctl", n=2**13, r=8, p=1).hex()

@@ -1,0 +1,45 @@
+"""The last stage: is what came back a sound result?"""
+
+from dataclasses import replace
+
+from toolctl.checks.result import check_output, reported_failure, unwrapped
+from toolctl.contracts.runs import Mcp
+from toolctl.contracts.tools import Tool
+from toolctl.executors.base import Output
+from toolctl.model.results import Failure
+
+_CHECK_FIRST = (
+    "It may have acted all the same. Do not send it again blindly: check first, or tell the user."
+)
+
+
+def observe_start(tool: Tool, output: Output) -> Output:
+    """For a result that only starts a job. The contract's own checks wait for the last poll."""
+    if tool.spots_failures:
+        output.failure = reported_failure(output.data)
+    output.data = unwrapped(output.data)
+    return output
+
+
+def observe(tool: Tool, output: Output) -> Output:
+    data = output.data
+    output.failure = reported_failure(data, tool)
+    if output.failure is None and not isinstance(tool.run, Mcp):
+        output.data = unwrapped(data)
+        if output.data is not data and tool.fails_when and tool.fails_when.matches(output.data):
+            output.failure = reported_failure(output.data, tool)
+    output.failure = output.failure or check_output(tool, output.data)
+    return output
+
+
+def for_effect(tool: Tool, failure: Failure) -> Failure:
+    """What a failure means for this tool: only a write can leave the world in doubt."""
+    if failure.outcome == "unknown":
+        if tool.effect == "read":
+            return replace(failure, outcome="failed")
+        if tool.idempotent:
+            return replace(failure, message=f"{failure.message} It may have acted all the same.")
+        return replace(failure, retryable=False, message=f"{failure.message} {_CHECK_FIRST}")
+    if failure.code == "http-error" and not tool.idempotent:
+        return replace(failure, retryable=False)
+    return failure

@@ -1,0 +1,66 @@
+"""Who is calling: the run, the profile and the context that a series of calls share."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from toolctl.checks.repairs import unquoted
+from toolctl.contracts.project import ContextKey, Project
+from toolctl.handlers.values import NotJsonError, to_json
+from toolctl.harness.secrets import texts_of
+from toolctl.model.errors import InputError
+from toolctl.model.paths import ABSENT
+from toolctl.trace.redaction import Redactor
+
+_LONGEST_RUN_ID = 256
+
+
+@dataclass(slots=True)
+class Scope:
+    run: str | None
+    """None where each call is a run of its own."""
+    profile: str | None
+    context: dict[str, Any]
+    public_context: dict[str, Any]
+    """The context without its secrets."""
+    redactor: Redactor
+    """It learns each secret that a call brings, so later calls and messages cannot leak it."""
+
+
+def new_run_id() -> str:
+    return f"run-{os.urandom(6).hex()}"
+
+
+def open_scope(
+    project: Project,
+    known_secrets: Redactor,
+    run: str | None,
+    profile: str | None,
+    given: Mapping[str, Any] | None,
+) -> Scope:
+    if run is not None and not (0 < len(run) <= _LONGEST_RUN_ID and run.isprintable()):
+        raise InputError(f"A run id must be 1 to {_LONGEST_RUN_ID} printable characters.")
+    if not given and not project.context:
+        return Scope(run, profile, {}, {}, known_secrets)
+    context = _context(project.context, given or {})
+    secret = [name for name in context if name in project.context and project.context[name].secret]
+    redactor = known_secrets.including(texts_of([context[name] for name in secret]))
+    public = {name: value for name, value in context.items() if name not in secret}
+    return Scope(run, profile, context, redactor.value(public), redactor)
+
+
+def _context(declared: Mapping[str, ContextKey], given: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        context = {name: value for name, value in to_json(given).items() if value is not None}
+    except NotJsonError as error:
+        raise InputError(f"The context holds {error}.", "Pass JSON values only.") from None
+    for name, key in declared.items():
+        value = context.get(name, (key.env and os.environ.get(key.env)) or key.default)
+        if isinstance(value, str) and key.type != "string":
+            value = unquoted(value, {key.type})
+            if value is ABSENT:
+                raise InputError(f"The context value {name} is not a {key.type}.", "Correct it.")
+        if value is not ABSENT:
+            context[name] = value
+    return context

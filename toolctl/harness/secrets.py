@@ -1,0 +1,115 @@
+"""Finds the values that must reach no trace, ledger, terminal or model."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from toolctl.contracts import templates
+from toolctl.contracts.names import matches_any
+from toolctl.contracts.project import Project
+from toolctl.contracts.schemas import Schema
+from toolctl.contracts.tools import Tool
+
+_CREDENTIAL = re.compile(
+    r"token|secret|passw|passphrase|credential|cookie|apikey|signature|authorization"
+    r"|(?<![a-z])(key|auth|pass|pat|pwd|pin|dsn|session|webhook)(?![a-z])",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_SCHEME = re.compile(r"^(bearer|basic|token)\s+", re.IGNORECASE)
+# A variable in a header of any other name may be a credential too, unless it is as short as this.
+_SHORTEST_UNNAMED = 12
+
+
+def project_secrets(project: Project) -> Iterator[str]:
+    for tool in project.tools.values():
+        yield from contract_secrets(tool)
+    for server in project.servers.values():
+        yield from _settings_secrets(server.keys)
+    for caller in project.callers.values():
+        yield from _settings_secrets({"token": caller.token})
+    for key in project.context.values():
+        if key.secret and key.env:
+            yield os.environ.get(key.env, "")
+
+
+def reads_environment(tool: Tool) -> bool:
+    scopes = (reference.scope for reference in tool.references)
+    return bool(tool.permissions.env) or templates.ENVIRONMENT in scopes
+
+
+def contract_secrets(tool: Tool) -> Iterator[str]:
+    """The credentials that a contract holds, or reads from the environment as it is now."""
+    run = tool.entry.keys.get("run", {})
+    if "http" in run or "command" in run:
+        yield from _settings_secrets(run)
+    for name in os.environ if tool.permissions.env else ():
+        if matches_any(name, tool.permissions.env):
+            yield from _of_value(os.environ[name], is_secret=bool(_CREDENTIAL.search(name)))
+
+
+def argument_secrets(tool: Tool, args: dict[str, Any]) -> Iterator[Any]:
+    """The `writeOnly` values, and those of unknown names, which may be a misspelling of one."""
+    assert tool.input_schema is not None
+    yield from _write_only(tool.input_schema, tool.input_schema.json, args)
+    for name, value in args.items():
+        if name not in tool.argument_names and not tool.shown_schema.allows_extra(name):
+            yield value
+
+
+def texts_of(value: Any) -> Iterator[str]:
+    """Each string and number in a secret value."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_of(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def _settings_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
+    for path, text in templates.strings_in(settings):
+        is_credential = bool(_CREDENTIAL.search(str(path[-1])))
+        references = list(templates.references(text))
+        if not references:
+            is_setting = "headers" in path or "env" in path or path == ("token",)
+            yield from _of_value(text, is_secret=is_credential and is_setting)
+        for reference in references:
+            if reference.scope == templates.ENVIRONMENT:
+                value = os.environ.get(reference.path) or reference.default or ""
+                is_named = is_credential or bool(_CREDENTIAL.search(reference.path))
+                is_likely = "headers" in path and len(value) >= _SHORTEST_UNNAMED
+                yield from _of_value(value, is_secret=is_named or is_likely)
+
+
+def _of_value(value: str, *, is_secret: bool) -> Iterator[str]:
+    if is_secret:
+        yield _SCHEME.sub("", value).strip()
+    for password in _URL_PASSWORD.findall(value):
+        yield from (password, unquote(password))
+
+
+def _write_only(schema: Schema, node: Any, value: Any) -> Iterator[Any]:
+    branches = list(schema.branches(node))
+    if any(branch.get("writeOnly") for branch in branches):
+        yield value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            for inner in (each for branch in branches for each in _schemas_for(branch, key)):
+                yield from _write_only(schema, inner, item)
+    elif isinstance(value, str) and any(each.get("writeOnly") for each in schema.reachable(node)):
+        yield value  # An object that was sent as text, with the secret somewhere inside.
+
+
+def _schemas_for(node: dict[str, Any], key: str | int) -> list[Any]:
+    if isinstance(key, int):
+        listed = [node.get("prefixItems"), node.get("items")]
+        return [
+            s
+            for each in listed
+            for s in (each[key : key + 1] if isinstance(each, list) else [each])
+        ]
+    if key in node.get("properties", ()):
+        return [node["properties"][key]]
+    return [node.get("additionalProperties"), *node.get("patternProperties", {}).values()]

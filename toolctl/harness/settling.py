@@ -1,0 +1,71 @@
+"""Tells the ledger how a call ended."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from toolctl.contracts import templates
+from toolctl.contracts.tools import Prerequisite
+from toolctl.harness import keys
+from toolctl.harness.calls import Call
+from toolctl.ledger import claims, runs
+from toolctl.ledger.ledger import Ledger
+from toolctl.ledger.store import LedgerError
+from toolctl.model.paths import ABSENT, value_at
+from toolctl.model.results import Result
+
+_CLAIM_STATUS: dict[str, claims.Status] = {"done": "done", "unknown": "unknown"}
+
+
+def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequisite]) -> None:
+    """`needs` are the prerequisites of other tools that name this one."""
+    tool = call.tool
+    outcome = "done" if result.error is None else result.error.outcome
+    has_acted = outcome == "done" and call.duplicate is None and call.served_by is None
+    is_undoable = has_acted and tool.undo is not None and call.role != "undo"
+    met = {keys.prerequisite_subject(call, need): need for need in needs if result.ok}
+    if not (call.claims or met or is_undoable):
+        return
+    try:
+        with ledger.transaction() as sql:
+            status = _CLAIM_STATUS.get(outcome, "failed")
+            for key, seconds in call.claims:
+                claims.settle(sql, key, call.id, status, result.to_dict(), seconds)
+            for subject, need in met.items():
+                seen = _picked(call, _data(call), need.result.schemas)
+                runs.note_done(sql, call.run, subject, call.id, seen)
+            if is_undoable:
+                runs.note_undoable(sql, call.id, call.lineage()[-1].id, call.run, _plan(call))
+    except LedgerError as error:
+        # The tool has acted, so its result must get through. The claim lapses into `unknown`.
+        import logging
+
+        logging.getLogger("toolctl").warning(
+            "The end of call %s was not stored. %s", call.id, error
+        )
+    finally:
+        ledger.let_go(call.id)
+
+
+def _plan(call: Call) -> runs.UndoPlan:
+    undo = call.tool.undo
+    assert undo is not None
+    read = list(templates.references(undo.args))
+    sources = {"args": call.args, "result": _data(call), "call": call.invocation().scopes["call"]}
+    scopes = {
+        scope: _picked(call, source, (each.path for each in read if each.scope == scope))
+        for scope, source in sources.items()
+    }
+    held = [[keys.dedupe_key(each), each.id] for each in call.lineage() if each.tool.dedupe]
+    context = call.scope.public_context
+    return runs.UndoPlan(call.tool.name, undo.tool, dict(undo.args), scopes, context, held)
+
+
+def _data(call: Call) -> Any:
+    return call.output.data if call.output else None
+
+
+def _picked(call: Call, value: Any, paths: Iterable[str]) -> dict[str, Any]:
+    """Only what will be read later is stored, each value under its whole dotted path."""
+    found = {path: value_at(value, path) for path in paths}
+    redacted = call.scope.redactor.value
+    return {path: redacted(each) for path, each in found.items() if each is not ABSENT}

@@ -1,0 +1,164 @@
+"""The tools as they stand now: those in the file, those registered in code, and those mounted."""
+
+import threading
+from dataclasses import replace
+from functools import partial
+
+from toolctl.checks.admission import Admission
+from toolctl.checks.name import Resolved, resolve_name
+from toolctl.contracts.building import with_signature
+from toolctl.contracts.mounting import mount, mounted_as
+from toolctl.contracts.project import Project
+from toolctl.contracts.runs import Mcp, Python
+from toolctl.contracts.tools import Prerequisite, Signature, Tool
+from toolctl.executors.base import RefusalError
+from toolctl.executors.table import Executors
+from toolctl.executors.waiting import Waits
+from toolctl.harness.calls import Call, Ready
+from toolctl.harness.secrets import reads_environment
+from toolctl.model.results import Failure, fail
+
+
+class Toolbox:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.executors = Executors(project)
+        self._written = project
+        self._listings: dict[str, object] = {}
+        self._lock = threading.Lock()
+        self._ready: dict[tuple[str | None, str], Ready] = {}
+        self._needs: dict[str, list[Prerequisite]] | None = None
+        self._secret_names: set[str] | None = None
+
+    async def resolve(self, call: Call) -> Failure | None:
+        """Sets `call.ready`. An inner call is the contract's choice, so no profile limits it."""
+        profile = call.scope.profile if call.parent is None else None
+        call.ready = self._ready.get((profile, call.sent_name))
+        if call.ready is not None:
+            return None
+        try:
+            return await call.waits.blocking(partial(self._resolve, call, profile))
+        except RefusalError as refusal:
+            return refusal.failure
+
+    def add(self, tool: Tool) -> None:
+        with self._lock:
+            self.project = replace(self.project, tools={**self.project.tools, tool.name: tool})
+            self._forget()
+
+    def needs_on(self, name: str) -> list[Prerequisite]:
+        """The prerequisites, of any tool, that a call to `name` can meet."""
+        if self._needs is None:
+            needs: dict[str, list[Prerequisite]] = {}
+            for tool in self.project.tools.values():
+                for need in tool.requires:
+                    needs.setdefault(need.tool, []).append(need)
+            self._needs = needs
+        return self._needs.get(name, [])
+
+    def secret_names(self) -> set[str]:
+        """Argument names that may be secret in a call whose tool is unknown."""
+        if self._secret_names is None:
+            tools = self.project.tools.values()
+            self._secret_names = {name for tool in tools for name in tool.secret_arguments}
+        return self._secret_names
+
+    def described(self, tool: Tool, waits: Waits) -> Tool:
+        """`tool` with what its handler says of itself, which may be that it cannot be loaded."""
+        if not isinstance(tool.run, Python) or tool.signature is not None:
+            return tool
+        try:
+            return with_signature(tool, self.executors[Python].describe(tool, waits))
+        except RefusalError as refusal:
+            if waits.cancelled or refusal.failure.code == "sandbox-unavailable":
+                raise
+            return with_signature(tool, Signature(error=refusal.failure.message))
+
+    def mount(self, server: str, waits: Waits) -> None:
+        """Takes in the tools that a server offers now, unless the lock file speaks for it."""
+        if server in self.project.pinned:
+            return
+        listing = self.executors[Mcp].listing(server, waits)
+        with self._lock:
+            if self._listings.get(server) is not listing:
+                self._listings[server] = listing
+                kept = {n: t for n, t in self.project.tools.items() if _server_of(t) != server}
+                offered = mount(self._written, self.project.servers[server], listing)
+                self.project = replace(self.project, tools=kept | offered)
+                self._forget()
+
+    def close(self) -> None:
+        self.executors.close()
+
+    def _forget(self) -> None:
+        self._ready, self._needs, self._secret_names = {}, None, None
+
+    def _resolve(self, call: Call, profile: str | None) -> Failure | None:
+        if server := self._server_behind(call.sent_name):
+            self.mount(server, call.waits)
+        ready = self._ready
+        tools = self.project.tools if profile is None else self.project.tools_of(profile)
+        resolved = resolve_name(call.sent_name, tools)
+        if isinstance(resolved, Resolved) and not tools[resolved.name].repair:
+            resolved = resolve_name(call.sent_name, tools, repair=False)
+        if isinstance(resolved, Failure):
+            return self._unpinned(call.sent_name, call.waits) or resolved
+        if resolved.repair:
+            call.repairs.append(resolved.repair)
+        call.ready = ready.get((profile, resolved.name)) or self._made_ready(
+            tools[resolved.name], call
+        )
+        # The tools of a server that is not locked can change, so they are looked up each time.
+        if server is None or server in self.project.pinned:
+            ready[profile, resolved.name] = call.ready
+        return None
+
+    def _server_behind(self, name: str) -> str | None:
+        if not self.project.servers:
+            return None
+        resolved = resolve_name(name, self._written.tools)
+        if isinstance(resolved, Resolved):
+            return _server_of(self._written.tools[resolved.name])
+        mounted = mounted_as(name, self.project.servers) or mounted_as(
+            name.partition(".")[2], self.project.servers
+        )
+        return mounted.server if mounted else None
+
+    def _unpinned(self, name: str, waits: Waits) -> Failure | None:
+        mounted = mounted_as(name, self.project.servers)
+        if (
+            mounted is None
+            or mounted.server not in self.project.pinned
+            or name in self.project.tools
+        ):
+            return None
+        failure: Failure | None = self.executors[Mcp].withheld(mounted, waits)
+        return failure
+
+    def _made_ready(self, tool: Tool, call: Call) -> Ready:
+        if tool.input_schema is None or tool.dedupe:
+            tool = self.described(tool, call.waits)
+        if tool.input_schema is None:
+            raise RefusalError(fail("cannot-start", why_unusable(tool)))
+        has_state = tool.dedupe or tool.rate_limit or tool.requires or tool.undo
+        return Ready(
+            tool,
+            Admission(self.project, tool),
+            has_state=bool(has_state or self.needs_on(tool.name)),
+            has_secrets=bool(tool.secret_arguments) or reads_environment(tool),
+        )
+
+
+def why_unusable(tool: Tool) -> str:
+    """For a tool whose input schema could not be found."""
+    if isinstance(tool.run, Mcp):
+        return f"The server {tool.run.server} is not mounted, or has no tool {tool.run.tool}."
+    assert tool.signature is not None
+    return tool.signature.error or (
+        f"{tool.name} has no input schema, because of {tool.signature.schema_error}. "
+        "Give it an input_schema."
+    )
+
+
+def _server_of(tool: Tool) -> str | None:
+    return tool.run.server if isinstance(tool.run, Mcp) else None

@@ -1,0 +1,103 @@
+"""Approvals. Each is bound to a digest of one exact call, and is spent once."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from toolctl.ledger.store import Row, Transaction
+from toolctl.model.errors import InputError
+
+Status = Literal["pending", "approved", "rejected", "spent", "expired"]
+
+_SELECT = "SELECT id, status, request, created, expires, decided_by, reason FROM toolctl_approvals"
+# A rejection that the model has been told of. The same call may then ask anew.
+_TOLD = "told"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What a person is asked to approve. It holds no secret, and is stored as JSON."""
+
+    tool: str
+    args: dict[str, Any]
+    injected: dict[str, Any]
+    context: dict[str, Any]
+    action: str
+    rule: str | None
+    why: str
+    run: str
+    call_id: str
+    profile: str | None
+    has_secret: bool
+    again: bool
+    undoes: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    id: str
+    status: Status
+    question: Question
+    created: float
+    expires: float
+    decided_by: str | None
+    reason: str | None
+
+
+def ask(sql: Transaction, digest: str, question: Question, seconds: float) -> Approval:
+    approval_id = f"ap-{os.urandom(6).hex()}"
+    values = approval_id, digest, json.dumps(asdict(question)), sql.now, sql.now + seconds
+    sql.run("INSERT INTO toolctl_approvals VALUES (?, ?, 'pending', ?, ?, ?, NULL, NULL)", *values)
+    return get(sql, approval_id)
+
+
+def get(sql: Transaction, approval_id: str) -> Approval:
+    row = approval_id.isprintable() and sql.first(f"{_SELECT} WHERE id = ?", approval_id)
+    if not row:
+        fix = "See toolctl approvals list."
+        raise InputError(f"There is no approval {approval_id}.", fix, "unknown-approval")
+    return _approval(row, sql.now)
+
+
+def standing(sql: Transaction, digest: str) -> Approval | None:
+    """The request or decision that holds for a call now."""
+    condition = "digest = ? AND status IN ('pending', 'approved', 'rejected') AND expires > ?"
+    row = sql.first(f"{_SELECT} WHERE {condition} ORDER BY created DESC", digest, sql.now)
+    return _approval(row, sql.now) if row else None
+
+
+def waiting(sql: Transaction) -> list[Approval]:
+    """Those not yet decided, and those approved but not yet spent."""
+    query = f"{_SELECT} WHERE status IN ('pending', 'approved') AND expires > ? ORDER BY created"
+    return [_approval(row, sql.now) for row in sql.run(query, sql.now)]
+
+
+def decide(
+    sql: Transaction, approval_id: str, approved: bool, by: str, reason: str | None
+) -> Approval:
+    """An approval can be withdrawn until it is spent. A rejection is final."""
+    found, status = get(sql, approval_id), "approved" if approved else "rejected"
+    if found.status == status:
+        return found
+    if found.status not in ("pending", "approved"):
+        message = f"The approval {approval_id} is already {found.status}."
+        raise InputError(message, "Send the call again to ask anew.", f"approval-{found.status}")
+    query = "UPDATE toolctl_approvals SET status = ?, decided_by = ?, reason = ? WHERE id = ?"
+    sql.run(query, status, by, reason, approval_id)
+    return get(sql, approval_id)
+
+
+def use_up(sql: Transaction, approval: Approval) -> None:
+    status = _TOLD if approval.status == "rejected" else "spent"
+    sql.run("UPDATE toolctl_approvals SET status = ? WHERE id = ?", status, approval.id)
+
+
+def _approval(row: Row, now: float) -> Approval:
+    approval_id, status, request, created, expires, decided_by, reason = row
+    if status == _TOLD:
+        status = "rejected"
+    elif status in ("pending", "approved") and expires <= now:
+        status = "expired"
+    question = Question(**json.loads(request))
+    return Approval(approval_id, status, question, created, expires, decided_by, reason)

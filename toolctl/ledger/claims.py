@@ -1,0 +1,59 @@
+"""Dedupe keys. A call claims its key before it runs, and settles it with its result."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from toolctl.ledger.store import Transaction
+
+LEASE_SECONDS = 6.0
+
+Status = Literal["running", "done", "failed", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    args_digest: str
+    call_id: str
+    call_key: str
+    status: Status
+    result: dict[str, Any]
+
+
+def find(sql: Transaction, key: str) -> Claim | None:
+    """`expires` ends a running claim's lease, and a settled one's life."""
+    columns = "args_digest, call_id, call_key, status, result, expires"
+    row = sql.first(f"SELECT {columns} FROM toolctl_claims WHERE key = ?", key)
+    if row is None:
+        return None
+    args_digest, call_id, call_key, status, result, expires = row
+    if expires is not None and expires < sql.now:
+        if status != "running":
+            return None
+        status = "unknown"
+    return Claim(args_digest, call_id, call_key, status, json.loads(result or "{}"))
+
+
+def take(sql: Transaction, key: str, args_digest: str, call_id: str, call_key: str) -> None:
+    sql.run("DELETE FROM toolctl_claims WHERE key = ?", key)
+    values = key, args_digest, call_id, call_key, sql.now + LEASE_SECONDS
+    sql.run("INSERT INTO toolctl_claims VALUES (?, ?, ?, ?, 'running', NULL, ?)", *values)
+
+
+def renew(sql: Transaction, call_id: str) -> None:
+    query = "UPDATE toolctl_claims SET expires = ? WHERE call_id = ? AND status = 'running'"
+    sql.run(query, sql.now + LEASE_SECONDS, call_id)
+
+
+def settle(
+    sql: Transaction, key: str, call_id: str, status: Status, result: dict[str, Any], seconds: float
+) -> None:
+    """An unknown outcome does not expire: time does not make it known."""
+    expires = None if status == "unknown" else sql.now + seconds
+    query = "UPDATE toolctl_claims SET status = ?, result = ?, expires = ?"
+    values = status, json.dumps(result), expires, key, call_id
+    sql.run(f"{query} WHERE key = ? AND call_id = ?", *values)
+
+
+def free(sql: Transaction, key: str, call_id: str) -> None:
+    sql.run("DELETE FROM toolctl_claims WHERE key = ? AND call_id = ?", key, call_id)

@@ -1,0 +1,88 @@
+"""What a run has done: how many calls, which prerequisites, and what can be taken back."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from toolctl.ledger.store import Transaction
+
+UndoStatus = Literal["done", "undoing", "undone"]
+
+
+@dataclass(frozen=True, slots=True)
+class UndoPlan:
+    """How to take a call back, as its contract said at the time. It is stored as JSON."""
+
+    tool: str
+    undo_tool: str
+    args: dict[str, Any]
+    """Templates, for `scopes` and the context to fill in."""
+    scopes: dict[str, Any]
+    context: dict[str, Any]
+    dedupe_keys: list[list[str]]
+    """Each key to free, with the call that holds it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Undoable:
+    call_id: str
+    origin_id: str
+    """The call that the model made, where `call_id` is its fallback's."""
+    run: str
+    status: UndoStatus
+    plan: UndoPlan
+
+
+def count(sql: Transaction, run: str, subject: str) -> int:
+    """Counts one more call, and gives the total."""
+    query = (
+        "INSERT INTO toolctl_run_counts VALUES (?, ?, 1, ?) ON CONFLICT (run, subject) "
+        "DO UPDATE SET calls = toolctl_run_counts.calls + 1, at = excluded.at RETURNING calls"
+    )
+    [(calls,)] = sql.run(query, run, subject, sql.now)
+    return int(calls)
+
+
+def note_done(sql: Transaction, run: str, subject: str, call_id: str, result: Any) -> None:
+    values = run, subject, call_id, json.dumps(result), sql.now
+    sql.run("INSERT INTO toolctl_done_calls VALUES (?, ?, ?, ?, ?)", *values)
+
+
+def results_of(sql: Transaction, run: str, subject: str) -> list[Any]:
+    query = "SELECT DISTINCT result FROM toolctl_done_calls WHERE run = ? AND subject = ?"
+    return [json.loads(result) for (result,) in sql.run(query, run, subject)]
+
+
+def note_undoable(sql: Transaction, call_id: str, origin_id: str, run: str, plan: UndoPlan) -> None:
+    values = call_id, origin_id, run, json.dumps(asdict(plan)), sql.now
+    sql.run("INSERT INTO toolctl_undoables VALUES (?, ?, ?, 'done', ?, ?)", *values)
+
+
+def undoables(sql: Transaction, *, run: str = "", call_id: str = "") -> list[Undoable]:
+    """Those of one run or of one call, the latest first."""
+    query = (
+        "SELECT call_id, origin_id, run, status, plan FROM toolctl_undoables "
+        "WHERE run = ? OR call_id = ? OR origin_id = ? ORDER BY at DESC"
+    )
+    rows = sql.run(query, run, call_id, call_id)
+    return [Undoable(r[0], r[1], r[2], r[3], UndoPlan(**json.loads(r[4]))) for r in rows]
+
+
+def start_undo(sql: Transaction, call_id: str, *, again: bool) -> UndoStatus:
+    """The status before. The caller may go on only if that is `done`, or with `again`."""
+    [(status,)] = sql.run("SELECT status FROM toolctl_undoables WHERE call_id = ?", call_id)
+    if status == "done" or (again and status == "undoing"):
+        _set_status(sql, call_id, "undoing")
+        return "done"
+    return "undone" if status == "undone" else "undoing"
+
+
+def finish_undo(sql: Transaction, undoable: Undoable, status: UndoStatus) -> None:
+    _set_status(sql, undoable.call_id, status)
+    if status == "undone":
+        query = "DELETE FROM toolctl_done_calls WHERE run = ? AND call_id IN (?, ?)"
+        sql.run(query, undoable.run, undoable.call_id, undoable.origin_id)
+
+
+def _set_status(sql: Transaction, call_id: str, status: UndoStatus) -> None:
+    sql.run("UPDATE toolctl_undoables SET status = ? WHERE call_id = ?", status, call_id)
