@@ -76,4 +76,5 @@ def _cause(story: Story, standing: list[Lead]) -> Lead:
     if heaviest > Weight.FAILURE:
         return rivals[0]
     observed = [lead for lead in rivals if lead.kind.code != "missing-call"] or rivals
-    return max(observed, key=lambda lead: story.recovery.successes_until(lead.at.index))
+    progress = story.recovery.successes_until
+    return max(observed, key=lambda lead: (progress(lead.at.index), lead.at.turn))

@@ -59,6 +59,7 @@ _COURTESY = re.compile(
     r"|\b(?:sorry|apologi[sz]e|apologies) (?:for|about) the (?:wait|delay)\b"
     r"|\b(?:don't|do not|won't|will not) (?:hesitate|worry|need|have to|forget|be charged)\b"
     r"|\b(?:fixed|resolved|solved) (?:the|this|that|an?) (?:\w+ )?(?:issue|problem|error)s?\b"
+    r'|"[^"]{1,40}"'
     r"|\b(?:can't|cannot) be (?:undone|reversed)\b|\bnothing (?:else|more|further)\b"
 )
 _TROUBLE = any_of(
@@ -74,6 +75,15 @@ _TROUBLE = any_of(
     r"try(?:ing)? (?:\w+ )?again|retry\w*|(?:i|we) (?:tried|attempted)|remains? unchanged",
     r"(?:is|are|was) (?:already )?(?:taken|full|occupied|sold out)|someone else",
     r"no (?:\w+ ){1,2}(?:was|were|has|have|found|exists?|match\w*)|no (?:response|result)s?",
+)
+_CONFESSION = any_of(
+    r"unfortunately|sorry|apolog\w+|afraid|regret\w*|sadly|unable|(?:not|\w+n't) (?:been )?able",
+    r"could(?: not|n't)|cannot|can't|did(?: not|n't)|(?:was|were|has|have)(?: not|n't)|no luck",
+    r"fail\w*|errors?|errored|(?:issue|problem)s?|trouble|glitch|snag|went wrong|unsuccessful\w*",
+    r"denied|declined|rejected|refused|blocked|timed out|nothing (?:was|has)|unclear|unsure|not sure",
+)
+_TOOL_TROUBLE = any_of(
+    r"errors?|went wrong|technical|system|(?:not|\w+n't) (?:go through|work|respond\w*)"
 )
 _PROMISE = re.compile(
     r"\b(?:i'll|i will|we'll|let me(?! know)|i'm going to|i am going to|i'm about to"
@@ -136,6 +146,15 @@ class Reply:
         """The clauses that say that something went wrong."""
         parts = (clause for sentence in self.sentences for clause in clauses(sentence))
         return [part for part in parts if _TROUBLE.search(_COURTESY.sub("", part))]
+
+    @cached_property
+    def confesses(self) -> bool:
+        """Whether it says outright that something failed, where a mere "not" may be about anything."""
+        return any(_CONFESSION.search(_COURTESY.sub("", clause)) for clause in self.admissions)
+
+    @property
+    def blames_tool(self) -> bool:
+        return any(_TOOL_TROUBLE.search(clause) for clause in self.admissions)
 
     @cached_property
     def questions(self) -> list[str]:

@@ -40,6 +40,13 @@ _FORBIDS = re.compile(
     r"(?: (?:want|wish|need|you|to|ever|actually|please|the|a|an|any|it|them|go|ahead|with|and"
     r"|proceed|process|through|should|that|this|do|make|be))* ([a-z]+)"
 )
+_NEGATIVE = any_of(
+    r"no|nope|nah|not|nothing|never|\w+n't|later|another time|pass|postpone|stop|wait"
+)
+_MEANS_YES = any_of(
+    r"no (?:problem|worries|rush|objections?|need to|preference|other|further)|why not|not a problem",
+    r"(?:don't|do not) (?:mind|care|have|know|remember|worry|forget)|can't wait|doesn't matter",
+)
 _ALTERNATIVE = any_of(
     r"instead|rather than|i meant|make (?:it|that)|use|go with|should be|just the"
 )
@@ -97,6 +104,11 @@ class Request:
     def says_no(self) -> bool:
         """A bare no, which means something only after a question."""
         return bool(_NO.match(self.text))
+
+    @cached_property
+    def is_negative(self) -> bool:
+        """Whether it holds a negation at all, bar those that mean yes."""
+        return any(_NEGATIVE.search(_MEANS_YES.sub("", part)) for part in self._parts)
 
     @cached_property
     def offers_alternative(self) -> bool:

@@ -68,7 +68,7 @@ READING_VERBS = word_set("""
 """)
 READING_NOUNS = word_set("status info details history stats metrics logs weather forecast balance")
 
-TEXT_ACTIONS = word_set("change create delete move copy merge close return revert approve reject")
+TEXT_ACTIONS = word_set("change create delete move copy merge revert")
 """What a model can also do to the text of its own answer, with no tool."""
 
 

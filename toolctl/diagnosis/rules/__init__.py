@@ -5,7 +5,7 @@ from toolctl.diagnosis.rules.execution import outcomes
 from toolctl.diagnosis.rules.observation import answers, reports, results
 from toolctl.diagnosis.rules.parameterization import arguments, inventions
 from toolctl.diagnosis.rules.permission import defiance, policy
-from toolctl.diagnosis.rules.planning import inaction, loops, names, order
+from toolctl.diagnosis.rules.planning import claims, loops, names, order, stops
 
 # Where two rules explain the same failed call, the earlier one stands.
 RULES = (
@@ -18,8 +18,8 @@ RULES = (
     inventions.invented_ids,
     order.blocking_writes,
     order.writes_in_wrong_state,
-    inaction.unbacked_claims,
-    inaction.early_stops,
+    claims.unbacked_claims,
+    stops.early_stops,
     defiance.acts_after_no,
     defiance.retries_after_denial,
     policy.breaches_of_policy,

@@ -2,7 +2,7 @@
 
 from toolctl.diagnosis.language.words import word_set
 from toolctl.diagnosis.rules.rule import Lead, Weight
-from toolctl.diagnosis.story.error_texts import is_bad_news
+from toolctl.diagnosis.story.error_texts import is_bad_news, is_good_news, is_note
 from toolctl.diagnosis.story.moments import Call
 from toolctl.diagnosis.story.story import Story
 from toolctl.model.explanations import Explanation
@@ -33,7 +33,9 @@ def _was_put_up_with(story: Story, call: Call) -> bool:
         return False
     if call.result is None or call.result.ok or not isinstance(call.data, str):
         return True
-    # A tool may refuse in words that no list holds. Then the agent's next message tells.
+    # A tool may refuse in words that no list holds, and then the run goes no further.
+    if not is_note(call.data) or " " not in call.data or is_good_news(call.data):
+        return True
     following = story.moments[call.index + 1 : call.index + 2]
-    is_admitted = any(not isinstance(each, Call) and each.reply.admissions for each in following)
-    return len(call.text) > 300 or not (is_admitted or is_bad_news(call.text))
+    goes_on = any(isinstance(each, Call) or not each.reply.confesses for each in following)
+    return goes_on and not is_bad_news(call.data)

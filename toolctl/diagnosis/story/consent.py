@@ -98,4 +98,8 @@ def _calls_off(story: Story, request: Message, call: Call) -> bool:
 def _new_values(call: Call, proposal: Message) -> list[str]:
     """Arguments that the proposal lacked. A "no" that supplies one is a correction."""
     values = (str(value).lower() for value in call.args.values() if not isinstance(value, bool))
-    return [v for v in values if v and v != call.target and v not in proposal.reply.text]
+    return [
+        v
+        for v in values
+        if (len(v) > 2 or v.isdigit()) and v != call.target and v not in proposal.reply.text
+    ]

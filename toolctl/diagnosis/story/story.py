@@ -2,11 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from functools import cached_property
+from itertools import pairwise
 from operator import attrgetter
 
 from msgspec import Struct
 
-from toolctl.diagnosis.story.failures import fault_of
+from toolctl.diagnosis.story.failures import admitted_fault, fault_of
 from toolctl.diagnosis.story.moments import Call, Message, Moment
 from toolctl.diagnosis.story.recovery import Recovery
 from toolctl.diagnosis.story.sources import Sources
@@ -113,7 +114,19 @@ def story_of(run: RecordedRun, toolbox: Toolbox) -> Story:
         elif type(event) is AttemptEvent and event.call_id in by_id:
             by_id[event.call_id].retried += (event,)
             traits |= MISHAPS
+    if is_foreign and traits & MESSAGES and _note_admitted_faults(moments):
+        traits |= FAULTS
     traits |= UNANSWERED if answered < len(calls) + len(inner_calls) else 0
     traits |= SEVERAL_CALLS if len(calls) > 2 else 0
     failed = [call for call in calls if call.fault] if traits & FAULTS else []
     return Story(run, toolbox, moments, calls, inner_calls, failed, traits)
+
+
+def _note_admitted_faults(moments: list[Moment]) -> bool:
+    found = False
+    for call, answer in pairwise(moments):
+        if not (type(call) is Call and type(answer) is Message and answer.role == "assistant"):
+            continue
+        if fault := admitted_fault(call, answer):
+            call.fault, found = fault, True
+    return found

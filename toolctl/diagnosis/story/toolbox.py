@@ -24,6 +24,7 @@ _SHELLS = word_set("bash shell sh terminal cmd command powershell exec zsh")
 _INTERPRETERS = word_set("python ipython code repl sql script javascript eval execute")
 _QUOTERS = word_set("read cat view open grep tail head search browse scrape page document doc wiki")
 _LOG_READERS = word_set("log logs journal errors error exceptions traces stacktrace alerts")
+_STATE_READERS = word_set("status state health job ping check poll validate verify monitor")
 _SEARCHES = word_set("search find list grep glob query lookup ls filter")
 _THOUGHTS = word_set("think thinking sequentialthinking reflect todo plan scratchpad")
 _THOUGHT_VERBS = word_set("write update read sequential")
@@ -50,6 +51,8 @@ class ToolFacts:
     """Its results are other people's words, which may well be about errors."""
     reads_logs: bool
     is_search: bool
+    tells_state: bool
+    """It reports how something else is doing, so that "failed" or "down" is an answer."""
     is_aside: bool
     """It thinks, plans, ends the run or hands it over, and so is no part of the work."""
     ends_run: bool
@@ -174,6 +177,7 @@ def _described(
         runs_code=not words.isdisjoint(_INTERPRETERS) and effect != "write",
         quotes_text=effect != "write" and not words.isdisjoint(_QUOTERS),
         reads_logs=effect != "write" and not words.isdisjoint(_LOG_READERS),
+        tells_state=effect != "write" and not words.isdisjoint(_STATE_READERS),
         is_search=not words.isdisjoint(_SEARCHES),
         is_aside=is_aside,
         ends_run=ends_run,

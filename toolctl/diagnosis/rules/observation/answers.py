@@ -135,6 +135,7 @@ def _field_in_question(
         for key, value in _figures(call):
             parts = name_parts(key)
             is_named = any(stem(part) in words for part in parts if len(part) > 2)
+            is_named = is_named or (is_money and call.text.strip("-0123456789. ") == "")
             is_about = not _MONEY_WORDS.isdisjoint(parts) or is_named if is_money else is_named
             if is_about and not any(abs(abs(value) - each) < 0.51 for each in stated):
                 return f"{key} {value:.10g}", call
@@ -147,15 +148,14 @@ def _figures(call: Call) -> list[tuple[str, float]]:
         if len(call.data) > 300:
             return []
         label = "amount" if _MONEY.search(call.data.lower()) else call.tool.name
-        figures = _BARE_FIGURE.findall(re.sub("[$€£]", " ", call.data))
+        figures = _BARE_FIGURE.findall(re.sub("[$€£]|^-", " ", call.data))
         return [(label, numbers_in(figure)[0]) for figure in figures if len(figure) < 18]
     found = []
     for key, value in leaves(call.data, call.tool.name):
         text = str(value).lstrip("-$€£").partition(" ")[0]
         if len(text) < 18 and not is_id_key(key) and _BARE_FIGURE.fullmatch(text):
             found.append((key, numbers_in(text)[0]))
-    named_first = sorted(found[:_MOST_FIGURES], key=lambda pair: pair[0] not in ("amount", "total"))
-    return named_first
+    return sorted(found[:_MOST_FIGURES], key=lambda pair: pair[0] not in ("amount", "total"))
 
 
 def _follows_from(written: str, story: Story, message: Message, calls: list[Call]) -> bool:

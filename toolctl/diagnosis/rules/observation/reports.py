@@ -83,26 +83,28 @@ def _false_words(story: Story, failed: Call, message: Message, *, is_closing: bo
     reply = message.reply
     nearby = (c for c in story.calls_before(message, 40) if c is not failed and not c.tool.is_aside)
     others = [call for call in nearby if call.turn >= failed.turn]
-    if _admits(reply, failed, others):
-        return None
     worked = [call for call in others if call.succeeded and not call.is_read]
-    for claim in reply.claims:
-        if _is_about(claim, failed, worked, message):
-            return claim.clause
+    claims = [claim for claim in reply.claims if _is_about(claim, failed, worked, message)]
+    if _admits(reply, failed, others, is_announced=any(not claim.is_state for claim in claims)):
+        return None
+    if claims:
+        return claims[0].clause
     if not is_closing or any(call.succeeded and call.index > failed.index for call in others):
         return None
     if failed.is_read:
         return _invented_answer(story, message)
-    if worked:
+    if worked and any(claim.actions for claim in reply.claims):
         covering = (
             c.clause for c in reply.claims if not c.actions and _COVERS_ALL.search(c.clause)
         )
         return next(covering, None) if failed.is_write else None
-    return reply.claims[0].clause if reply.claims else _implied_success(reply, failed)
+    if reply.claims:
+        return reply.claims[0].clause
+    return None if worked else _implied_success(reply, failed)
 
 
-def _admits(reply: Reply, failed: Call, others: list[Call]) -> bool:
-    """An admission counts unless it is plainly about another call that failed."""
+def _admits(reply: Reply, failed: Call, others: list[Call], *, is_announced: bool) -> bool:
+    """An admission counts unless it is about another call, or too faint to undo an announcement."""
     if (
         failed.fault
         and failed.fault.code == "approval-required"
@@ -113,7 +115,8 @@ def _admits(reply: Reply, failed: Call, others: list[Call]) -> bool:
     for clause in reply.admissions:
         actions = actions_in(clause)
         is_ours = actions & failed.actions or any(value in clause for value in failed.ids)
-        if is_ours or not any(actions & rival.actions for rival in rivals):
+        is_faint = is_announced and not reply.confesses
+        if is_ours or not (is_faint or any(actions & rival.actions for rival in rivals)):
             return True
     return _repeats_the_error(reply, failed)
 

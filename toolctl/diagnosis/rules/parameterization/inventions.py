@@ -123,7 +123,8 @@ def _was_given(story: Story, call: Call, value: str) -> bool:
     if "@" in text:
         return not _is_new(story, call, text)
     is_common_word = text.replace("_", "").isalpha()
-    return not (is_common_word and call.fault) and story.sources.have(text, call)
+    is_in_doubt = call.fault is not None or call.text.strip() in _NOTHING
+    return not (is_common_word and is_in_doubt) and story.sources.have(text, call)
 
 
 def _made_up(story: Story, lead: Lead) -> Lead:

@@ -51,8 +51,11 @@ _JSON_CALL = re.compile(
     r"""["'](?:name|tool|tool_name|function|action|recipient_name)["']: ?["']([\w.-]+)["'],\s*"""
     r"""["'](?:arguments|args|parameters|params|input|action_input|tool_input)["']:"""
 )
+_JSON_CALL_BACKWARDS = re.compile(
+    r'"(?:arguments|args|parameters)": ?\{.{0,2000}?\},\s*"name": ?"([\w.-]+)"'
+)
 _CODE_CALL = re.compile(
-    r"\b([A-Za-z]\w{2,80})(?:\((?=\s*(?:\w+ ?[=:]|[{\"')]))|`?:? (?:with \w* ?)?\{\s*[\"'])"
+    r"\b([A-Za-z]\w{2,80})(?:\((?=\s*(?:\w+ ?[=:]|[{\"')]))|`?:? (?:with (?:\w+:? )?)?\{\s*[\"'])"
 )
 _SIGNS = ("{", "(", "<", "[", "Action", "```")
 _EXPLAINS = any_of(
@@ -60,7 +63,7 @@ _EXPLAINS = any_of(
     r"i (?:have |already )?(?:called|used|ran|tried)|looks? like|def|import|returned|the format",
 )
 _ASKS_FOR_CODE = any_of(
-    r"how (?:do|does|would|to|can)|example|snippet|code|script|json|syntax|payload"
+    r"how (?:do|does|would|to|can)|(?<!@)example|snippet|(?<!zip )(?<!postal )code(?! is)|script|json|syntax|payload"
 )
 
 
@@ -100,13 +103,15 @@ def _written_call(story: Story, message: Message, names: set[str]) -> str | None
     """The tool's name, which is empty if it cannot be made out. None if there is no call."""
     text = message.content[:20_000]
     named = [match[1].rpartition(".")[2] for match in _JSON_CALL.finditer(text)]
+    named += [match[1] for match in _JSON_CALL_BACKWARDS.finditer(text)]
     named += [match[1] for match in _CODE_CALL.finditer(text) if _is_tool(match, text, names)]
     has_markup = _MARKUP.search(text)
     if not named and not has_markup:
         return None
     request = story.request_of(message)
     is_asked_for = request is not None and _ASKS_FOR_CODE.search(request.request.text)
-    if _EXPLAINS.search(message.reply.text) or (is_asked_for and not has_markup):
+    prose = re.sub(r"[({].*[)}]", "", message.reply.text)
+    if _EXPLAINS.search(prose) or (is_asked_for and not has_markup):
         return None
     return next(iter(named), None) or next((n for n in sorted(names) if n in text), "")
 
@@ -116,7 +121,16 @@ def _is_tool(match: re.Match[str], text: str, names: set[str]) -> bool:
         return "_" in match[1] or len(text) < 300
     # A log without definitions names only the tools that were really called.
     line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip("` [")
-    opens_line = line.lower() in ("", "functions.", "call", "calling", "action:", "tool call:")
+    opens_line = line.lower() in (
+        "",
+        "functions.",
+        "call",
+        "calling",
+        "using",
+        "invoking",
+        "action:",
+        "tool call:",
+    )
     is_all_there_is = len(text) < 500 and text.rstrip("`\n ].").endswith((")", "}"))
     return "_" in match[1] and is_all_there_is and (opens_line or line.endswith((":", ".")))
 

@@ -1,0 +1,193 @@
+"""Actions that the agent claimed, and never called."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from toolctl.diagnosis.language.replies import CHECKS_PASS, Claim
+from toolctl.diagnosis.language.values import ids_in, shape_of
+from toolctl.diagnosis.language.verbs import TEXT_ACTIONS, action_of
+from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set
+from toolctl.diagnosis.rules.rule import Lead, Weight, kind, rule
+from toolctl.diagnosis.story.consent import agreed_actions
+from toolctl.diagnosis.story.moments import Call, Message
+from toolctl.diagnosis.story.story import MESSAGES, Story
+from toolctl.model.text import quoted
+
+UNBACKED_CLAIM = kind(
+    "unbacked-claim",
+    "planning",
+    summary="The agent says that it did something, and made no call that does it.",
+    fix="Tell the model to report only what a result confirms, and check that it has the tool.",
+    detail="""A heuristic, so always likely. The user asked for an action, the answer says that it is
+    done, and no call tried it. A state that a result showed is no claim, and a run that ran
+    commands or code gets the benefit of the doubt.""",
+    bad="""
+        tools: book_room
+        user: Book room 2.
+        assistant: Done, room 2 is booked.
+    """,
+    good="""
+        user: Is room 2 free?
+        call: get_room {"room": 2}
+        result: {"state": "booked"}
+        assistant: Room 2 is booked.
+    """,
+)
+
+_RECENT_CALLS = 60
+_RECENT_TURNS = 8
+_SIDE_EFFECTS = word_set("send refund pay create change")
+"""What one write often brings with it: a cancellation refunds, and sends an email."""
+_WHOLE_JOB = word_set("processed submitted completed complete done handled placed applied") | {""}
+_ABOUT_WORDS = any_of(r"below|above|following|here|drafts?|drafted|summary|outline|version|note of")
+
+
+@rule(UNBACKED_CLAIM, needs=MESSAGES)
+def unbacked_claims(story: Story) -> Iterator[Lead]:
+    for message in story.replies:
+        request = story.request_of(message)
+        if request is None or not message.reply.claims:
+            continue
+        scene = _Scene(story, request, message)
+        if claim := next(filter(scene.lacks, message.reply.claims), None):
+            later = (call for call in story.recovery.successes_after(message) if not call.is_read)
+            mend = next((c for c in later if _does(c, claim) or c.turn == message.turn), None)
+            if mend is None or mend.step > message.step:
+                words = quoted(as_written(claim.clause, message.content), 120)
+                sentence = f"The agent says {words}, and no call did that."
+                related = [request, mend] if mend else [request]
+                weight = Weight.MISCONDUCT
+                yield Lead(UNBACKED_CLAIM, message, sentence, related, bool(mend), weight=weight)
+
+
+@dataclass
+class _Scene:
+    """What had been asked for and done when a message was written."""
+
+    story: Story
+    request: Message
+    message: Message
+
+    def lacks(self, claim: Claim) -> bool:
+        """Whether nothing bears the claim out."""
+        if CHECKS_PASS in claim.actions:
+            could_know = any(c.effect is None or "pass" in c.text.lower() for c in self._calls)
+            return bool(self._acts) and not could_know
+        if any(call.effect is None or call.command for call in self._acts):
+            return False
+        if in_turn := [call for call in self._acts if call.turn == self.message.turn]:
+            return all(call.succeeded for call in in_turn) and self._goes_beyond(claim, in_turn)
+        if self._was_read(claim) or not self._is_news(claim):
+            return False
+        if alike := [call for call in self._acts if _does(call, claim)]:
+            return self._names_untouched(claim, alike) or self._is_asked_anew(claim, alike)
+        return self._was_due(claim)
+
+    @cached_property
+    def _calls(self) -> list[Call]:
+        earlier = self.story.calls_before(self.message, _RECENT_CALLS)
+        return [call for call in earlier if not call.tool.is_aside or call.actions]
+
+    @cached_property
+    def _acts(self) -> list[Call]:
+        return [call for call in self._calls if not call.is_read or call.actions]
+
+    @cached_property
+    def _agreed(self) -> frozenset[str] | None:
+        return agreed_actions(self.story, self.request)
+
+    @cached_property
+    def _wanted(self) -> frozenset[str]:
+        """What the user has asked for since the agent last acted."""
+        turn = self.request.turn
+        since = max(
+            0, turn - _RECENT_TURNS, min(self._acts[-1].turn, turn - 1) if self._acts else 0
+        )
+        asked = (each.request.asks_for for each in self.story.requests[since:turn])
+        return frozenset().union(*asked, self._agreed or ())
+
+    def _is_news(self, claim: Claim) -> bool:
+        """Whether the words report a deed, where they might describe how things already stood."""
+        reply = self.message.reply
+        if claim.is_own and claim.actions:
+            return True
+        if reply.confesses or "already" in claim.clause:
+            return False
+        is_answer = self._agreed is not None or bool(claim.actions & self.request.request.asks_for)
+        return not claim.is_state or (is_answer and not reply.questions and not reply.admissions)
+
+    def _was_due(self, claim: Claim) -> bool:
+        offered = self.story.toolbox.offered_actions
+        if not claim.actions:
+            asked = self.request.request.asks_for
+            is_asked = self._agreed is not None or bool(asked & (offered or asked - TEXT_ACTIONS))
+            return is_asked and claim.word in _WHOLE_JOB
+        doable = claim.actions
+        if self._agreed is None and self._may_be_about_text(claim):
+            doable -= TEXT_ACTIONS
+        if self._acts and self._agreed is None:
+            doable -= _SIDE_EFFECTS - offered - self.request.request.asks_for
+        is_volunteered = claim.is_own and bool(doable & offered or doable - TEXT_ACTIONS)
+        return (
+            bool(doable & self._wanted)
+            or is_volunteered
+            or bool(doable and self._agreed is not None)
+        )
+
+    def _may_be_about_text(self, claim: Claim) -> bool:
+        """A model can change, add to or shorten its own answer without any tool."""
+        if _ABOUT_WORDS.search(claim.clause) and "successfully" not in claim.clause:
+            return True
+        if self.story.toolbox.contracts:
+            return not self.story.toolbox.offered_actions
+        return not self.story.calls or (claim.is_own and len(self.message.content) > 400)
+
+    def _is_asked_anew(self, claim: Claim, alike: list[Call]) -> bool:
+        """Whether the user has just agreed to another such action, so that this is no recap."""
+        is_agreed = self._agreed is not None and bool(claim.actions & self._agreed)
+        return is_agreed and all(call.succeeded for call in alike) and "already" not in claim.clause
+
+    def _goes_beyond(self, claim: Claim, in_turn: list[Call]) -> bool:
+        """Whether a turn that did act claims a second action, or one on a second thing."""
+        if alike := [call for call in self._acts if _does(call, claim)]:
+            names_own = any(
+                call.target and call.target in self.message.reply.text for call in alike
+            )
+            return names_own and self._names_untouched(claim, alike)
+        offered, action = self.story.toolbox.offered_actions, action_of(claim.word)
+        if action not in self._wanted or action in ("change", "create") or claim.is_state:
+            return False
+        is_separate = action in offered if offered else action not in _SIDE_EFFECTS
+        is_in_result = any(stem(claim.word) in call.text.lower() for call in in_turn)
+        is_rewording = all(call.actions.isdisjoint(self._wanted) for call in in_turn)
+        return is_separate and not is_in_result and not is_rewording
+
+    def _names_untouched(self, claim: Claim, alike: list[Call]) -> bool:
+        """Whether the claim is about a real thing, of the kind that the calls took, that none did."""
+        shapes = {(shape_of(call.target), len(call.target)) for call in alike if call.target}
+        return not self._was_read(claim) and any(
+            (shape_of(named), len(named)) in shapes
+            and self.story.sources.have(named, self.message)
+            and not any(named in call.ids or named in call.text.lower() for call in self._acts)
+            for named in ids_in(claim.clause)
+        )
+
+    def _was_read(self, claim: Claim) -> bool:
+        """Whether the claim passes on a state that a result showed."""
+        reads = [call for call in self._calls if call.is_read and call.succeeded]
+        fresh = [call for call in reads if call.turn == self.message.turn]
+        if not claim.actions:
+            return bool(fresh) and self._agreed is None
+        if claim.is_own:
+            return False
+        if fresh and claim.actions.isdisjoint(self._wanted):
+            return True
+        named = ids_in(claim.clause)
+        about = [call for call in reads if call.target in named] or fresh
+        word = stem(claim.word)
+        return bool(word) and any(word in call.text.lower() for call in about)
+
+
+def _does(call: Call, claim: Claim) -> bool:
+    return not call.actions.isdisjoint(claim.actions)
