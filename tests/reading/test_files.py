@@ -103,6 +103,11 @@ def test_what_only_lenient_parsers_take_is_read(tmp_path):
     assert report.skipped_lines == 0
 
 
+def test_a_version_that_became_text_is_still_ours(tmp_path):
+    said = line("message", "a", role="user", content="Hello")
+    assert read_bytes(tmp_path, jsonl([said | {"v": "1"}])) == read_bytes(tmp_path, jsonl([said]))
+
+
 def test_a_line_over_the_limit_costs_only_itself(tmp_path):
     text = jsonl([*TRACE[:2], TRACE[0] | {"args": "x" * 65_000_000}, {}, *TRACE[2:]])
     runs, report = read_bytes(tmp_path, text)

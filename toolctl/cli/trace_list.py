@@ -8,7 +8,7 @@ from toolctl.cli.output import Span, say_json, say_table
 if TYPE_CHECKING:
     from toolctl.trace.overview import Overview
 
-_HEADER = ("RUN", "STARTED (UTC)", "FORMAT", "CALLS", "ERRORS", "TOOLS")
+_HEADER = ("RUN", "STARTED (UTC)", "FORMAT", "CALLS", "ERRORS", "SOURCE")
 
 
 def command(
@@ -40,7 +40,6 @@ def command(
 
 def _row(run: "Overview") -> list[Span]:
     from toolctl.cli.timeline import date_and_time
-    from toolctl.model.text import listed
 
     return [
         (run.id, "cyan"),
@@ -48,5 +47,5 @@ def _row(run: "Overview") -> list[Span]:
         run.format,
         str(run.calls),
         (str(run.errors), "red" if run.errors else ""),
-        (listed(run.tools, most=6), "dim"),
+        (run.source, "dim"),
     ]

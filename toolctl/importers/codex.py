@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolctl.importers.building import Origin, RunBuilder
-from toolctl.importers.values import embedded
+from toolctl.importers.values import embedded, whole_number
 from toolctl.providers.apis import parts_of
 from toolctl.providers.parts import Json, Output, Part, Text, mapping, said, string
 from toolctl.trace.runs import RecordedRun
@@ -46,8 +46,11 @@ def _endings(events: Iterable[Json]) -> dict[str, bool]:
     for event in events:
         kind, result = event.get("type"), mapping(event.get("result"))
         call_id = string(event.get("call_id"))
-        if kind == "exec_command_end" and isinstance(event.get("exit_code"), int):
-            endings[call_id] = event["exit_code"] == 0
+        if (
+            kind == "exec_command_end"
+            and (code := whole_number(event.get("exit_code"))) is not None
+        ):
+            endings[call_id] = code == 0
         elif kind == "patch_apply_end" and isinstance(event.get("success"), bool):
             endings[call_id] = event["success"]
         elif kind == "mcp_tool_call_end" and result:
@@ -61,7 +64,7 @@ def _amended(part: Part, endings: dict[str, bool]) -> Part:
         part.role = "system"
     elif isinstance(part, Output) and part.ok is None:
         fields = mapping(embedded(part.data))
-        exit_code = mapping(fields.get("metadata")).get("exit_code")
-        part.ok = exit_code == 0 if isinstance(exit_code, int) else endings.get(part.id)
+        exit_code = whole_number(mapping(fields.get("metadata")).get("exit_code"))
+        part.ok = endings.get(part.id) if exit_code is None else exit_code == 0
         part.error = string(fields.get("output"))
     return part

@@ -1,10 +1,12 @@
 """Finds the logs that paths, folders, URLs and stdin stand for."""
 
+import io
 import os
 import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any, NamedTuple, cast
@@ -28,11 +30,12 @@ class LogFile(NamedTuple):
     """False if it merely lies in a folder that was given."""
     number: int = 0
 
-    def open(self) -> IO[bytes]:
-        if not is_url(self.location):
-            return open(self.location, "rb")
-        system, path = _file_system(self.location)
-        return cast(IO[bytes], system.open(path, "rb"))
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        # The file system must outlive the stream: an archive closes when it is dropped.
+        system, path = _file_system(self.location) if is_url(self.location) else (io, self.location)
+        with system.open(path, "rb") as stream:
+            yield stream
 
 
 def find_files(paths: Sequence[str], scratch: Path) -> list[LogFile]:
@@ -112,10 +115,11 @@ def _remote_files(url: str) -> Iterator[LogFile]:
 
 def _url_of(path: str, url: str, top: str) -> str:
     """`url`, with its host and options, pointed at `path` in place of `top`."""
-    before, found, after = url.rpartition(top)
+    link, chain, holder = url.partition("::")
+    before, found, after = link.rpartition(top) if top else ("", "", "")
     if found:
-        return before + path + after.lstrip("/")
-    return path if is_url(path) else f"{url.partition('://')[0]}://{path}"
+        return before + path + after.lstrip("/") + chain + holder
+    return (path if is_url(path) else f"{link.partition('://')[0]}://{path}") + chain + holder
 
 
 def _file_system(url: str) -> tuple[Any, str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from toolctl.importers.blocks import Stretch
 from toolctl.importers.files import LogFile, find_files
-from toolctl.importers.piles import Buckets, Pile, batches, runs_in
+from toolctl.importers.piles import Buckets, Pile, batches
 from toolctl.importers.report import ReadReport
+from toolctl.importers.rows import runs_in
 from toolctl.importers.sifting import Sifter, UnreadableError
 from toolctl.trace.runs import RecordedRun
 
@@ -48,7 +50,8 @@ def gather(
 ) -> Iterator[RecordedRun]:
     """The second pass: the runs whose records the first pass put on piles."""
     for share, batch in batches(piles):
-        yield from (run for run in runs_in(batch, sources, report) if run_id in (None, run.id))
+        runs = sorted(runs_in(batch, sources, report), key=attrgetter("position"))
+        yield from runs if run_id is None else (run for run in runs if run.id == run_id)
         progress(share)
 
 

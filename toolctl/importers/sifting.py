@@ -128,11 +128,11 @@ class Sifter:
             if fault:
                 yield Fault(first_line, fault)
             elif clue in text:
-                lines: Iterable[tuple[int, bytes]] = enumerate(text.split(b"\n"), first_line)
-                lines = [each for each in lines if clue in each[1]] if clue else lines
-                for number, line in self._pile.add_lines(lines, file.number, self._run_id):
-                    if line:
-                        yield from values_in_line(line, number)
+                lines = text.split(b"\n")
+                lines = [line if clue in line else b"" for line in lines] if clue else lines
+                others = self._pile.add_lines(lines, file.number, first_line, self._run_id)
+                for number, line in others:
+                    yield from values_in_line(line, number)
 
     def _from_values(
         self, values: Iterable[Value | Fault], file: LogFile, *, is_alone: bool

@@ -84,6 +84,14 @@ def embedded(value: Any) -> Any:
         return value
 
 
+def whole_number(value: object) -> int | None:
+    """Also where a converter has made 1 into 1.0 or "1"."""
+    try:
+        return msgspec.convert(value, int, strict=False)
+    except msgspec.ValidationError:
+        return None
+
+
 def tidied(value: Any, depth: int = 0) -> Any:
     """`value` as JSON that UTF-8 can hold. Raises ValueError if it is past a limit."""
     if isinstance(value, dict | list | tuple) and depth >= LOG_NESTING:

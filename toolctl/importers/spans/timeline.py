@@ -26,6 +26,8 @@ class Dialect(Protocol):
 
 
 DIALECTS: tuple[Dialect, ...] = (langsmith, openinference, genai)
+_OPENING = 200
+_Timed = tuple[Span, int | None, Part]
 
 
 def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
@@ -51,7 +53,13 @@ def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
     builder = RunBuilder(spans[0].run, origin)
     uses = tree.without_repeats(uses)
     offered = {name_of(tool): tool for each in exchanges.values() for tool in each.tools}
-    said = list(_new_parts(tree, _fullest(tree, exchanges), has_tool_spans=bool(uses)))
+    fullest = _fullest(tree, exchanges)
+    said = list(_new_parts(tree, fullest, has_tool_spans=bool(uses)))
+    # What a tool says to a model of its own is neither the user's word nor the agent's answer.
+    outer = tree.enclosing(uses.keys() | fullest.keys())
+    for span, _, part in said:
+        if isinstance(part, Text) and outer.get(span.id) in uses:
+            part.role = "system"
     _play(builder, tree, uses, _beside(uses, said, offered) if uses else said)
     tools = list((_shown_to_exist(uses, offered) | offered).values())
     return builder.finish(formats.most_common(1)[0][0], tools, tools_complete=bool(offered))
@@ -69,7 +77,7 @@ def _fullest(tree: Tree, exchanges: dict[str, Exchange]) -> dict[str, Exchange]:
 
 def _new_parts(
     tree: Tree, exchanges: dict[str, Exchange], *, has_tool_spans: bool
-) -> Iterator[tuple[Span, int | None, Part]]:
+) -> Iterator[_Timed]:
     """Each part once, with its time, though a model is sent the whole conversation every turn."""
     seen: Counter[tuple[str, ...]] = Counter()
     for key, exchange in exchanges.items():
@@ -91,15 +99,14 @@ def _new_parts(
 
 def _identity(part: Part) -> tuple[str, ...]:
     if isinstance(part, Text):
-        return part.role, part.text.strip()
+        # Agents trim or close off a reply before they send it back.
+        return part.role, part.text.strip()[: _OPENING if part.role == "assistant" else None]
     if isinstance(part, Call):
         return "call", part.id, part.name
     return "output", part.id or as_text(part.data)
 
 
-def _beside(
-    uses: dict[str, ToolUse], said: list[tuple[Span, int | None, Part]], offered: dict[str, Json]
-) -> list[tuple[Span, int | None, Part]]:
+def _beside(uses: dict[str, ToolUse], said: list[_Timed], offered: dict[str, Json]) -> list[_Timed]:
     """What messages add to tool spans: words, missing content, and calls refused before a span."""
     calls = {part.id: part for *_, part in said if isinstance(part, Call) and part.id}
     outputs = {part.id: part for *_, part in said if isinstance(part, Output) and part.id}
@@ -140,7 +147,7 @@ def _play(
     builder: RunBuilder,
     tree: Tree,
     uses: dict[str, ToolUse],
-    said: list[tuple[Span, int | None, Part]],
+    said: list[_Timed],
 ) -> None:
     """Adds everything in the order of time. Each text, call and result is a step."""
     moments: list[tuple[Span, int | None, Part | None]] = [*said]
