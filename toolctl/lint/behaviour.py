@@ -22,7 +22,7 @@ from toolctl.model.text import listed
 
 _CHANGING = DESTROYING | CREATING | OVERWRITING
 _SWITCHES = vocabulary("action cmd command function method mode op operation subcommand task verb")
-_JOBS = READING | _CHANGING | vocabulary("merge restart run start stop")
+_JOBS = READING | _CHANGING | vocabulary("restart run start stop")
 _BARE_WORDS = vocabulary("done ok success successful succeeded true")
 _STATUS_KEYS = _BARE_WORDS | {"status", "result", "message"}
 _RETURNS_NOTHING = re.compile(
@@ -90,7 +90,7 @@ def bare_result(subject: Subject) -> Iterator[Fault]:
     tempted to invent both. It is judged by the output schema, the examples and the description.
     """
     tool = subject.tool
-    if tool.effect == "read" or subject.verb in DESTROYING:
+    if subject.seems_to_read or subject.verb in DESTROYING:
         return
     results = [e.get("mock", e.get("expect", {}).get("data")) for e in tool.examples]
     message = f"{tool.name} gives back only that it worked."
@@ -124,7 +124,7 @@ def unrepeatable_write(subject: Subject) -> Iterator[Fault]:
         fix = (
             "Take an idempotency key, or set idempotentHint." if subject.project.is_catalog else ""
         )
-        yield Fault(f"Nothing keeps a repeated call to {tool.name} from acting twice.", (), fix)
+        yield Fault(f"The contract does not make {tool.name} safe to repeat.", (), fix)
 
 
 @tool_rule(
@@ -190,9 +190,11 @@ def understated_effect(subject: Subject) -> Iterator[Fault]:
 
 def _jobs(parameter: Parameter) -> list[str]:
     options = [each for form in parameter.forms for each in form.get("enum", ())]
-    verbs = _JOBS if parameter.words[-1] == "mode" else VERBS
+    # "merge_method" or "mode" usually says how one job is done.
+    verbs = _JOBS if parameter.words[-1] == "mode" or len(parameter.words) > 1 else VERBS
     named = [each for each in options if isinstance(each, str) and verbs & {*words_of(each)[:1]}]
-    return named if 2 * len(named) >= len(options) else []
+    has_job = any(words_of(each)[0] in _JOBS for each in named)
+    return named if has_job and 2 * len(named) >= len(options) else []
 
 
 def _is_bare_schema(schema: Schema) -> bool:

@@ -14,7 +14,12 @@ from toolctl.model.problems import Severity
 _PATH_WORDS = vocabulary("""
     cwd dir dirs directories directory file filename filenames filepath files folder path paths
 """)
-_OTHER_PATHS = re.compile(r"\b(json ?path|x ?path|url|uri|key path|repository)\b", re.IGNORECASE)
+_OTHER_PATHS = re.compile(
+    r"\b(json ?path|x ?path|url|uri|key path|include paths|exclude paths)\b", re.IGNORECASE
+)
+_ESCAPES = ("../a", "/etc/a", "a/../../b", "../a.md", "../a.txt", "../a.json")
+_ENDS = vocabulary("dest destination source src target")
+_REMOTE_HOMES = vocabulary("bucket repo repository")
 _URL_WORDS = vocabulary("endpoint uri url urls webhook")
 _FIXED_HOST = re.compile(r"\^https?\??:(\\?/){2}[\w(\\]")
 
@@ -58,10 +63,13 @@ def unbounded_path(subject: Subject) -> Iterator[Fault]:
     A sandbox bounds it too. For a server's tool it is a note, as the server may have bounds.
     """
     tool = subject.tool
-    if tool.sandbox or isinstance(tool.run, Http):
+    is_remote = isinstance(tool.run, Http) or not _REMOTE_HOMES.isdisjoint(subject.argument_names)
+    if tool.sandbox or is_remote:
         return
     for parameter in subject.parameters:
-        if _is_path(parameter) and not _is_guarded(subject, parameter, [*tool.permissions.paths]):
+        if _is_path(parameter, subject) and not _is_guarded(
+            subject, parameter, [*tool.permissions.paths]
+        ):
             message = f"{parameter.name} can be any path."
             yield Fault(message, parameter.path, severity=_severity(subject))
 
@@ -158,14 +166,18 @@ def _severity(subject: Subject) -> Severity | None:
     return "note" if subject.is_foreign or isinstance(subject.tool.run, Mcp) else None
 
 
-def _is_path(parameter: Parameter) -> bool:
+def _is_path(parameter: Parameter, subject: Subject) -> bool:
     words = parameter.words
-    is_named_so = _PATH_WORDS.intersection(words[-1:]) or words[-2:] == ["file", "name"]
-    is_path = is_named_so or any("path" in form.get("format", "") for form in parameter.forms)
-    is_other = (
-        _OTHER_PATHS.search(" ".join([*words, parameter.description])) and "repo" not in words
+    is_path = (
+        not _PATH_WORDS.isdisjoint(words[-1:])
+        or words[-2:] == ["file", "name"]
+        or (parameter.name in _ENDS and not _PATH_WORDS.isdisjoint(subject.words))
+        or any("path" in form.get("format", "") for form in parameter.forms)
     )
-    return is_path and parameter.is_free_text and not parameter.has("pattern") and not is_other
+    is_other = _OTHER_PATHS.search(" ".join([*words, parameter.description])) or any(
+        str(form.get("default")).startswith("$") for form in parameter.forms
+    )
+    return is_path and parameter.is_free_text and not is_other and parameter.matches_any(_ESCAPES)
 
 
 def _is_url(parameter: Parameter) -> bool:

@@ -50,10 +50,11 @@ def similar_tools(scope: Scope) -> Iterator[Fault]:
     Similar names alone are not reported. Where the names do tell the tools apart, it is a note.
     """
     subjects = [scope.subjects[tool.name] for tool in scope.offered if tool.description]
-    for first, second in _alike(subjects):
-        if _share_an_agent(scope, first.tool, second.tool):
+    pairs = {each[1].tool.name: each for each in (*_described_alike(subjects), *_twins(subjects))}
+    for first, second in pairs.values():
+        if _share_an_agent(scope, first.tool, second.tool) and not _open_apart(first, second):
             message = f"{second.tool.name} is described almost as {first.tool.name} is."
-            is_twin = _meaning(first.name) == _meaning(second.name)
+            is_twin = _job(first) == _job(second)
             is_copy = first.tool.description == second.tool.description
             severity: Severity | None = None if is_twin or is_copy else "note"
             yield _on(second.tool, Fault(message, ("description",), severity=severity))
@@ -133,7 +134,27 @@ def _meaning(text: str) -> frozenset[str]:
     return frozenset(_SYNONYMS.get(each, each) for each in stems)
 
 
-def _alike(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
+def _job(subject: Subject) -> tuple[str, ...]:
+    return tuple(sorted(_SYNONYMS.get(stem(word), word) for word in words_of(subject.tool.name)))
+
+
+def _twins(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
+    """Tools whose names mean the same, as get_user and fetch_user do."""
+    first_by_job: dict[tuple[str, ...], Subject] = {}
+    for subject in subjects:
+        first = first_by_job.setdefault(_job(subject), subject)
+        ours, theirs = (_meaning(each.tool.description[:600]) for each in (subject, first))
+        if first is not subject and 2 * len(ours & theirs) >= len(ours | theirs):
+            yield first, subject
+
+
+def _open_apart(first: Subject, second: Subject) -> bool:
+    """Whether each first sentence has a word of its own: "left" and "right", say."""
+    ours, theirs = (_meaning(each.tool.description.partition(".")[0]) for each in (first, second))
+    return bool(ours - theirs and theirs - ours) and _job(first) != _job(second)
+
+
+def _described_alike(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
     """Each tool with an earlier one like it. Only those that share a rare word are compared."""
     meanings = [_meaning(subject.tool.description[:600]) for subject in subjects]
     frequency = Counter(word for meaning in meanings for word in meaning)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolctl.contracts.runs import Command
-from toolctl.contracts.schemas import Schema
 from toolctl.contracts.templates import Reference, parse, references
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
@@ -130,5 +129,4 @@ def _admits(parameter: Parameter, probes: tuple[str, ...]) -> bool:
         return False
     if any(form.get("format") in _SAFE_FORMATS for form in parameter.forms):
         return False
-    patterns = [Schema({"pattern": f["pattern"]}) for f in parameter.forms if "pattern" in f]
-    return any(all(pattern.accepts(probe) for pattern in patterns) for probe in probes)
+    return parameter.matches_any(probes)

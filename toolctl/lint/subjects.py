@@ -1,6 +1,6 @@
 """What rules look at: one tool, or the whole project. What several need is worked out once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from toolctl.contracts.schemas import Schema
 from toolctl.contracts.tools import Tool
 from toolctl.export.definitions import Export, export_tools
 from toolctl.export.nodes import Node, Path, is_well_formed, nodes, standalone
-from toolctl.lint.words import first_verb
+from toolctl.lint.words import READING, first_verb
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ class Parameter:
             for form in (*self.forms, *lists)
         )
 
+    def matches_any(self, probes: Iterable[str]) -> bool:
+        """Whether its patterns, if it has any, let one of these texts through."""
+        patterns = [Schema({"pattern": f["pattern"]}) for f in self.forms if "pattern" in f]
+        return any(all(pattern.accepts(probe) for pattern in patterns) for probe in probes)
+
     def has(self, *keywords: str) -> bool:
         return any(keyword in form for form in self.forms for keyword in keywords)
 
@@ -70,6 +75,13 @@ class Subject:
     @cached_property
     def verb(self) -> str | None:
         return first_verb(self.words)
+
+    @property
+    def seems_to_read(self) -> bool:
+        """By its effect; if that is unstated, by the verb of its name or its description."""
+        if self.tool.effect_is_stated:
+            return self.tool.effect == "read"
+        return (self.verb or first_verb(words_of(self.tool.description[:40]))) in READING
 
     @property
     def is_known(self) -> bool:

@@ -7,7 +7,7 @@ from toolctl.contracts.names import words_of
 from toolctl.contracts.runs import Python
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
-from toolctl.lint.words import FILLERS, READING, stem, vocabulary
+from toolctl.lint.words import FILLERS, stem, vocabulary
 from toolctl.model.text import listed
 
 _SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(_+[a-z0-9]+)*")
@@ -17,7 +17,7 @@ _EMPTY_WORDS = vocabulary("""
 """)
 _SAYS_WHEN = re.compile(
     r"\b(use[ds]?|useful|using|when(ever)?|if|before|after|instead|prefer\w*|only|first|then|call"
-    r"|(best|ideal|good|perfect|essential|great) for|helps?|so that|in order to|unless|must)\b",
+    r"|(best|ideal|good|perfect|essential|great) for|help\w*|so that|in order to|unless|must)\b",
     re.IGNORECASE,
 )
 _SAYS_RESULT = re.compile(
@@ -26,10 +26,11 @@ _SAYS_RESULT = re.compile(
 )
 _OPTION = r"""(?:'[\w-]+'|"[\w-]+"|`[\w-]+`)"""
 _CLOSED_SET = re.compile(
-    r"\b(?:one of|either|(?:allowed|valid|possible) (?:values|options)(?: are)?)\b:?\s*[\[(]?"
+    r"\b(?:one of|(?:allowed|valid|possible) (?:values|options)(?: are)?)\b:?\s*[\[(]?"
     r"""['"`]?[\w-]+['"`]?\s*(?:,|\||/|\bor\b)"""
-    rf"|{_OPTION}(?:\s*,\s*{_OPTION})*,?\s+or\s+{_OPTION}"
-    r"|^[\w-]+(?:, [\w-]+)*,? or [\w-]+\.?$",
+    rf"|{_OPTION}(?:\s*,\s*{_OPTION})*,?\s+or\s+{_OPTION}(?! for)"
+    r"|^(?:[^.]*: )?either [\w-]+ or [\w-]+\.?$"
+    r"|(?:^|: |\((?=[\w-]+,))[\w-]+(?:, [\w-]+)*,? or [\w-]+\)?\.?$",
     re.IGNORECASE,
 )
 _OPEN_SET = re.compile(
@@ -98,11 +99,12 @@ def thin_description(subject: Subject) -> Iterator[Fault]:
     """
     text = subject.tool.description
     said = {stem(word) for word in words_of(text[:300]) if word not in FILLERS}
-    is_read = subject.tool.effect == "read" or subject.verb in READING
     parts = {
         "more than the name does": not text.isascii() or said - set(map(stem, subject.words)),
         "when to use the tool": _SAYS_WHEN.search(text),
-        "what comes back": is_read or subject.tool.output_schema or _SAYS_RESULT.search(text),
+        "what comes back": subject.seems_to_read
+        or subject.tool.output_schema
+        or _SAYS_RESULT.search(text),
     }
     if text and (missing := [part for part, is_said in parts.items() if not is_said]):
         yield Fault(f"The description does not say {listed(missing, 'or')}.", ("description",))
