@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from toolctl.cli import exits
@@ -125,3 +126,10 @@ def _show_failure(result: Result, error: Failure) -> None:
         (f" ({_OUTCOMES[error.outcome]})", "dim"),
     )
     tell("  ", error.message.replace("\n", "\n  "))
+    for detail in error.details:
+        tell_difference(detail.get("difference", ()))
+
+
+def tell_difference(lines: Iterable[str]) -> None:
+    for line in lines:
+        tell("    ", (line, {"+": "green", "-": "red"}.get(line[:1], "dim")))

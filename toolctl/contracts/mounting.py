@@ -89,3 +89,14 @@ def read_lock(config: Path) -> dict[str, Definitions]:
 def lock_text(pinned: Mapping[str, Definitions]) -> str:
     servers = {name: sorted(pinned[name], key=lambda tool: tool["name"]) for name in sorted(pinned)}
     return json.dumps({"version": LOCK_VERSION, "servers": servers}, indent=2) + "\n"
+
+
+def difference(pinned: dict[str, Any] | None, offered: dict[str, Any] | None) -> list[str]:
+    """The lines in which two definitions differ, each marked - or +."""
+    from difflib import unified_diff
+
+    before, after = (
+        json.dumps(each, indent=2, sort_keys=True).splitlines() if each else []
+        for each in (pinned, offered)
+    )
+    return [line for line in [*unified_diff(before, after, n=1)][2:] if not line.startswith("@@")]

@@ -130,9 +130,12 @@ class Tail:
     def add(self, chunk: bytes) -> None:
         self._kept = (self._kept + chunk)[-_LOG_BYTES:]
 
+    def peek(self) -> str:
+        return "…" * (len(self._kept) == _LOG_BYTES) + self._kept.decode(errors="replace").strip()
+
     def take(self) -> str:
-        kept, self._kept = self._kept, b""
-        return "…" * (len(kept) == _LOG_BYTES) + kept.decode(errors="replace").strip()
+        text, self._kept = self.peek(), b""
+        return text
 
 
 def _signal_each(processes: Iterable["psutil.Process"], number: int) -> None:

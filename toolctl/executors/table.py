@@ -1,6 +1,7 @@
 """One executor for each kind of `run`, imported and made when a tool first needs it."""
 
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -18,8 +19,8 @@ _EXECUTORS = {
 
 
 class Executors(dict[type, Any]):
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, on_change: Callable[[], None] = lambda: None) -> None:
+        self._mounts = project, on_change
         self._lock = threading.Lock()
 
     def __missing__(self, kind: type) -> Executor:
@@ -27,7 +28,7 @@ class Executors(dict[type, Any]):
         build = getattr(import_module(f"toolctl.executors.{module}"), name)
         with self._lock:
             if kind not in self:
-                self[kind] = build(self._project) if kind is Mcp else build()
+                self[kind] = build(*self._mounts) if kind is Mcp else build()
         executor: Executor = self[kind]
         return executor
 

@@ -58,18 +58,22 @@ def _judge_unexpected(error: BaseException, fault: Fault) -> None:
     if not isinstance(error, Exception):
         fault["code"], fault["outcome"] = "tool-crashed", "unknown"
         return
-    classes = " ".join(kind.__name__ for each in _chain(error) for kind in type(each).__mro__)
-    if _NEVER_CONNECTED.search(classes):
+    if never_connected(error):
         fault["retryable"] = True
-    elif _REPLY_LOST.search(classes):
+    elif _REPLY_LOST.search(_class_names(error)):
         fault["retryable"], fault["outcome"] = True, "unknown"
 
 
-def _chain(error: BaseException) -> list[BaseException]:
+def never_connected(error: BaseException) -> bool:
+    return _NEVER_CONNECTED.search(_class_names(error)) is not None
+
+
+def _class_names(error: BaseException) -> str:
+    """Those of the exception and of its causes, with their bases."""
     chain = [error]
     while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
         chain.append(cause)
-    return chain
+    return " ".join(kind.__name__ for each in chain for kind in type(each).__mro__)
 
 
 def _text(error: BaseException) -> str:

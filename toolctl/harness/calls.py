@@ -47,7 +47,10 @@ class Options:
     """Take approvals and prerequisites as given, and leave the ledger alone."""
     approval_id: str | None = None
     once: str | None = None
-    """The caller's own name for this request: approved, it acts once however often it is sent."""
+    """The caller's own name for this request, which then acts once however often it is sent."""
+
+    def asks_ledger(self, tool: Tool) -> bool:
+        return self.approval_id is not None or (self.once is not None and tool.effect != "read")
 
 
 PLAIN = Options()

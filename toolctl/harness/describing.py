@@ -6,7 +6,7 @@ from pathlib import Path
 from toolctl.contracts.building import build_tool
 from toolctl.contracts.origins import Entry, Origin
 from toolctl.contracts.project import Project
-from toolctl.contracts.runs import Python
+from toolctl.contracts.runs import Mcp, Python
 from toolctl.contracts.tools import Signature, Tool
 from toolctl.executors.base import RefusalError
 from toolctl.executors.table import Executors
@@ -28,13 +28,16 @@ def described(project: Project, *, run_handlers: bool = True) -> Project:
 
 
 def usable_tools(
-    toolbox: Toolbox, profile: str | None, waits: Waits
+    toolbox: Toolbox, profile: str | None, waits: Waits, patience: float | None = None
 ) -> tuple[list[Tool], list[str]]:
     """The tools that can be offered to a model now, and a sentence on each that cannot."""
     faults = []
-    for server in toolbox.project.servers:
+    unlocked = [name for name in toolbox.project.servers if name not in toolbox.project.pinned]
+    for server in unlocked:
+        toolbox.executors[Mcp].start(server)  # All at once, as each can take seconds.
+    for server in unlocked:
         try:
-            toolbox.mount(server, waits)
+            toolbox.mount(server, waits, patience)
         except RefusalError as refusal:
             faults.append(refusal.failure.message)
     tools = []
@@ -45,7 +48,7 @@ def usable_tools(
             faults.append(why_unusable(tool))
         else:
             tools.append(tool)
-    return tools, faults
+    return tools, list(map(toolbox.known_secrets.text, faults))
 
 
 def describe_module(file: Path) -> dict[str, Signature]:

@@ -100,7 +100,7 @@ class Gate:
 
 def _wanted_claims(call: Call, decision: Decision) -> list[tuple[str, float]]:
     wanted = [(keys.dedupe_key(call), call.tool.dedupe.seconds)] if call.tool.dedupe else []
-    if call.options.once and decision.needs_approval:
+    if call.options.once and (decision.needs_approval or call.tool.effect != "read"):
         wanted.append((keys.once_key(call), _ONCE_SECONDS))
     return wanted
 

@@ -12,7 +12,7 @@ from toolctl.contracts.project import Project
 from toolctl.contracts.units import spoken
 from toolctl.executors.base import Output, RefusalError, unset
 from toolctl.executors.previews import preview
-from toolctl.harness.calls import Call
+from toolctl.harness.calls import PLAIN, Call
 from toolctl.harness.concealing import conceal
 from toolctl.harness.gate import Gate
 from toolctl.harness.keys import own_args
@@ -21,14 +21,12 @@ from toolctl.harness.polling import await_job
 from toolctl.harness.recording import Recorder
 from toolctl.harness.retrying import may_fall_back, wait_before_retry
 from toolctl.harness.scope import Scope, open_scope
-from toolctl.harness.secrets import project_secrets
 from toolctl.harness.settling import settle
 from toolctl.harness.toolbox import Toolbox
 from toolctl.ledger.ledger import Ledger
 from toolctl.ledger.store import LedgerError
 from toolctl.model.paths import ABSENT
 from toolctl.model.results import Failure, Result, fail
-from toolctl.trace.redaction import Redactor
 
 
 class Pipeline:
@@ -38,12 +36,11 @@ class Pipeline:
         self.ledger = ledger
         self._gate = Gate(ledger, self.recorder)
         self._limits = project.limits
-        self._known_secrets = Redactor(project_secrets(project))
 
     def scope(
         self, run: str | None, profile: str | None, context: Mapping[str, Any] | None
     ) -> Scope:
-        return open_scope(self.toolbox.project, self._known_secrets, run, profile, context)
+        return open_scope(self.toolbox.project, self.toolbox.known_secrets, run, profile, context)
 
     async def make(self, call: Call, refusal: Failure | None = None) -> Result:
         """A failed call is a value. Only an interrupt passes, once the call is recorded.
@@ -93,9 +90,9 @@ class Pipeline:
             return Output(failure=admitted)
         call.args, call.rule = admitted.args, admitted.decision.rule
         call.repairs += admitted.repairs
-        is_gated = (
-            call.ready.has_state or admitted.decision.needs_approval or call.options.approval_id
-        )
+        is_gated = call.ready.has_state or admitted.decision.needs_approval
+        if call.options is not PLAIN:
+            is_gated = is_gated or call.options.asks_ledger(call.tool)
         if is_gated and (stopped := await self._pass_gate(call, admitted.decision)):
             return stopped
         if call.is_rehearsal:

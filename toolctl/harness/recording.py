@@ -165,7 +165,13 @@ def _fill_in_data(result: Result, output: Output, call: Call) -> Raw:
         result.data = truncated(result.data, most)
         encoded = encode(result.data)
     if output.content:
-        result.content = [_safe_block(block, redactor, most) for block in output.content]
+        blocks = [_safe_block(block, redactor, most) for block in output.content]
+        words = [block for block in blocks if block.get("type") == "text"]
+        if result.truncated or size_of(words) > 2 * most:
+            result.truncated = True
+            result.original_bytes = result.original_bytes or size_of(output.content)
+            blocks = [block for block in blocks if block.get("type") != "text"]
+        result.content = blocks
     return Raw(encoded)
 
 

@@ -1,6 +1,7 @@
 """The tools as they stand now: those in the file, those registered in code, and those mounted."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,14 +16,18 @@ from toolctl.executors.base import RefusalError
 from toolctl.executors.table import Executors
 from toolctl.executors.waiting import Waits
 from toolctl.harness.calls import Call, Ready
-from toolctl.harness.secrets import reads_environment
+from toolctl.harness.secrets import project_secrets, reads_environment
 from toolctl.model.results import Failure, fail
+from toolctl.trace.redaction import Redactor
 
 
 class Toolbox:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.executors = Executors(project)
+        self.executors = Executors(project, self._tools_changed)
+        self.watchers: list[Callable[[], None]] = []
+        """Called, from any thread, when a mounted server's tools may have changed."""
+        self.known_secrets = Redactor(project_secrets(project))
         self._written = project
         self._listings: dict[str, object] = {}
         self._lock = threading.Lock()
@@ -72,13 +77,15 @@ class Toolbox:
         except RefusalError as refusal:
             if waits.cancelled or refusal.failure.code == "sandbox-unavailable":
                 raise
-            return with_signature(tool, Signature(error=refusal.failure.message))
+            return with_signature(
+                tool, Signature(error=self.known_secrets.text(refusal.failure.message))
+            )
 
-    def mount(self, server: str, waits: Waits) -> None:
+    def mount(self, server: str, waits: Waits, patience: float | None = None) -> None:
         """Takes in the tools that a server offers now, unless the lock file speaks for it."""
         if server in self.project.pinned:
             return
-        listing = self.executors[Mcp].listing(server, waits)
+        listing = self.executors[Mcp].listing(server, waits, patience)
         with self._lock:
             if self._listings.get(server) is not listing:
                 self._listings[server] = listing
@@ -87,30 +94,50 @@ class Toolbox:
                 self.project = replace(self.project, tools=kept | offered)
                 self._forget()
 
+    def withheld(self, tool: Mcp, waits: Waits, patience: float | None = None) -> Failure | None:
+        """Asks the server whether the tool is still as it was locked."""
+        listing = self.executors[Mcp].listing(tool.server, waits, patience)
+        offered = next((each for each in listing if each["name"] == tool.tool), None)
+        failure: Failure | None = self.executors[Mcp].withheld(tool, offered)
+        return failure
+
     def close(self) -> None:
         self.executors.close()
 
     def _forget(self) -> None:
         self._ready, self._needs, self._secret_names = {}, None, None
 
+    def _tools_changed(self) -> None:
+        self._ready = {}
+        for watcher in self.watchers:
+            watcher()
+
     def _resolve(self, call: Call, profile: str | None) -> Failure | None:
-        if server := self._server_behind(call.sent_name):
-            self.mount(server, call.waits)
+        outage = self._mount_for(call)
         ready = self._ready
         tools = self.project.tools if profile is None else self.project.tools_of(profile)
         resolved = resolve_name(call.sent_name, tools)
         if isinstance(resolved, Resolved) and not tools[resolved.name].repair:
             resolved = resolve_name(call.sent_name, tools, repair=False)
         if isinstance(resolved, Failure):
-            return self._unpinned(call.sent_name, call.waits) or resolved
+            return outage or self._unpinned(call) or resolved
+        tool = tools[resolved.name]
+        # A contract with a schema of its own goes on, so that its retry and fallback apply.
+        if outage and tool.input_schema is None:
+            return outage
         if resolved.repair:
             call.repairs.append(resolved.repair)
-        call.ready = ready.get((profile, resolved.name)) or self._made_ready(
-            tools[resolved.name], call
-        )
-        # The tools of a server that is not locked can change, so they are looked up each time.
-        if server is None or server in self.project.pinned:
-            ready[profile, resolved.name] = call.ready
+        call.ready = ready.get((profile, tool.name)) or self._made_ready(tool, call)
+        if not outage:
+            ready[profile, tool.name] = call.ready
+        return None
+
+    def _mount_for(self, call: Call) -> Failure | None:
+        try:
+            if (server := self._server_behind(call.sent_name)) in self.project.servers:
+                self.mount(server, call.waits)
+        except RefusalError as refusal:
+            return refusal.failure
         return None
 
     def _server_behind(self, name: str) -> str | None:
@@ -124,16 +151,16 @@ class Toolbox:
         )
         return mounted.server if mounted else None
 
-    def _unpinned(self, name: str, waits: Waits) -> Failure | None:
-        mounted = mounted_as(name, self.project.servers)
-        if (
-            mounted is None
-            or mounted.server not in self.project.pinned
-            or name in self.project.tools
-        ):
+    def _unpinned(self, call: Call) -> Failure | None:
+        """A name that the lock file lacks may be a tool that its server has gained."""
+        mounted = mounted_as(call.sent_name, self.project.servers)
+        is_locked = mounted is not None and mounted.server in self.project.pinned
+        if mounted is None or not is_locked or call.sent_name in self.project.tools:
             return None
-        failure: Failure | None = self.executors[Mcp].withheld(mounted, waits)
-        return failure
+        try:
+            return self.withheld(mounted, call.waits)
+        except RefusalError:
+            return None
 
     def _made_ready(self, tool: Tool, call: Call) -> Ready:
         if tool.input_schema is None or tool.dedupe:

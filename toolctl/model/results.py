@@ -77,7 +77,7 @@ class Result:
     served_by: str | None = None
     dry_run: bool = False
     content: Sequence[dict[str, Any]] = ()
-    """A mounted tool's MCP content blocks, where they hold more than `data` does."""
+    """A mounted tool's MCP content blocks: its text, images, audio and resources."""
 
     @property
     def ok(self) -> bool:
@@ -101,7 +101,7 @@ class Result:
                 duplicate_of=self.duplicate_of,
                 served_by=self.served_by,
                 dry_run=self.dry_run,
-                content=list(self.content),
+                content=[block for block in self.content if block.get("type") != "text"],
             ),
         }
 
@@ -109,7 +109,7 @@ class Result:
 def text_for_model(result: Result) -> str:
     """The result as a model should read it, whichever door the call came through."""
     if result.error is not None:
-        return f"Error ({result.error.code}): {result.error.message}"
+        return f"Error ({result.error.stage}, {result.error.code}): {result.error.message}"
     data = result.data
     if result.truncated:
         note = f"This is only part of {result.original_bytes or 0:,} bytes. Ask for less at a time."

@@ -1,0 +1,94 @@
+"""toolctl lock"""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+from toolctl.cli import exits, options
+from toolctl.cli.interaction import tell_difference
+from toolctl.cli.output import say, say_json, tell
+from toolctl.cli.projects import loaded_project
+from toolctl.model.errors import InputError
+from toolctl.model.text import counted
+
+if TYPE_CHECKING:
+    from toolctl.contracts.mounting import Definitions
+    from toolctl.contracts.project import Project
+
+
+def command(config: options.Config = None, as_json: options.Json = False) -> None:
+    """Pin the mounted servers' tools in tools.lock, and show what has changed.
+
+    A server that cannot be reached keeps its pins, and the exit code is 1.
+
+    Example: toolctl lock
+    """
+    from toolctl.contracts.mounting import lock_file, lock_text
+
+    project = loaded_project(config)
+    if not project.servers:
+        raise InputError("The project mounts no server.", "Add one under servers.")
+    offered, faults = _ask_servers(project)
+    file = lock_file(project.origin.document.file)
+    if offered:
+        draft = file.with_name(f".{file.name}.new")
+        draft.write_text(lock_text({**project.pinned, **offered}), encoding="utf-8")
+        draft.replace(file)
+    report = [
+        {
+            "name": name,
+            "tools": len(tools),
+            "changes": _changes(project.pinned.get(name, []), tools),
+        }
+        for name, tools in offered.items()
+    ]
+    if as_json:
+        say_json({"ok": not faults, "file": str(file), "servers": report, "errors": faults})
+    else:
+        _show(report, faults, project)
+    raise Exit(exits.FINDINGS if faults else 0)
+
+
+def _ask_servers(project: "Project") -> tuple[dict[str, "Definitions"], list[str]]:
+    from toolctl.contracts.runs import Mcp
+    from toolctl.executors.base import RefusalError
+    from toolctl.executors.waiting import BlockingWaits
+    from toolctl.harness.toolbox import Toolbox
+
+    offered, faults = {}, []
+    with closing(Toolbox(project)) as toolbox:
+        servers = toolbox.executors[Mcp]
+        for name in project.servers:
+            servers.start(name)
+        for name in project.servers:
+            try:
+                offered[name] = servers.listing(name, BlockingWaits())
+            except RefusalError as refusal:
+                faults.append(toolbox.known_secrets.text(refusal.failure.message))
+    return offered, faults
+
+
+def _changes(pinned: "Definitions", offered: "Definitions") -> list[dict[str, Any]]:
+    from toolctl.contracts.mounting import difference
+
+    before, after = ({tool["name"]: tool for tool in tools} for tools in (pinned, offered))
+    return [
+        {
+            "tool": name,
+            "change": "added" if name not in before else "changed" if name in after else "removed",
+            "difference": difference(before.get(name), after.get(name)),
+        }
+        for name in sorted(before.keys() | after.keys())
+        if before.get(name) != after.get(name)
+    ]
+
+
+def _show(report: list[dict[str, Any]], faults: list[str], project: "Project") -> None:
+    for server in report:
+        say((server["name"], "bold"), f": {counted(server['tools'], 'tool')} pinned")
+        for change in server["changes"] if server["name"] in project.pinned else ():
+            say(f"  {change['change']} {change['tool']}")
+            tell_difference(change["difference"] if change["change"] != "removed" else ())
+    for fault in faults:
+        tell(("error: ", "bold red"), fault)

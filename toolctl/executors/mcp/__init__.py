@@ -1,0 +1,1 @@
+"""Mounted MCP servers. Only `session` and `transports` import the SDK, which takes a second."""

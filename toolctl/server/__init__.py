@@ -1,0 +1,1 @@
+"""Offers a pipeline's tools to MCP clients."""
