@@ -1,0 +1,1 @@
+"""Measures toolctl beside its peers. `make bench` runs them all."""
