@@ -1,6 +1,6 @@
 """How long large traces take to diagnose, and how that grows.
 
-Run it with: python -m benchmarks.reading [--lines N] [--tenfold]
+Run it with: python -m benchmarks.reading [PART...] [--rounds N] [--cpu]
 """
 
 import argparse
@@ -9,130 +9,171 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.accuracy.subjects import LABELLED, labelled_runs
+from benchmarks.measuring import (
+    TOOLCTL,
+    Comparison,
+    peer_environment,
+    peer_program,
+    report_speedup,
+    report_time,
+)
 from benchmarks.reading_traces import write_traces
 
+MILLION = 1_000_000
+CONVERSATIONS = 1000
 BARE_LOOP = """
 import json, sys
 with open(sys.argv[1], encoding="utf-8") as file:
     for line in file:
         json.loads(line)
 """
-TOOLCTL = (sys.executable, "-m", "toolctl")
 
 
-@dataclass
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: bytes
+class Command:
+    """A whole process, start-up included. `check` is given its output."""
+
+    def __init__(self, arguments, check=lambda output: True, exits=(0,)):
+        self.peak_megabytes = 0
+        self._arguments, self._check, self._exits = arguments, check, exits
+
+    def seconds(self, *, of_cpu):
+        started = time.perf_counter()
+        with subprocess.Popen(self._arguments, stdout=subprocess.PIPE, env=peer_environment()) as p:
+            output = p.stdout.read()
+            _, status, usage = os.wait4(p.pid, 0)
+            p.returncode = os.waitstatus_to_exitcode(status)
+        elapsed = time.perf_counter() - started
+        assert p.returncode in self._exits, f"{self._arguments} exited with {p.returncode}"
+        assert self._check(output), f"{self._arguments} gave a wrong answer"
+        self.peak_megabytes = max(self.peak_megabytes, usage.ru_maxrss * 1024 / MILLION)
+        return usage.ru_utime + usage.ru_stime if of_cpu else elapsed
 
 
-@dataclass
-class Comparison:
-    """`ours` against `base`, taken in turns so that both meet the same noise."""
-
-    name: str
-    ours: list[Cost]
-    base: list[Cost]
-
-    @property
-    def ratios(self) -> list[float]:
-        return [a.seconds / b.seconds for a, b in zip(self.ours, self.base, strict=True)]
-
-    def __str__(self) -> str:
-        ours, base = (median(c.seconds for c in costs) for costs in (self.ours, self.base))
-        cpu = sum(c.cpu_seconds for c in self.ours) / sum(c.cpu_seconds for c in self.base)
-        return (
-            f"{self.name}: {median(self.ratios):.2f}x "
-            f"({min(self.ratios):.2f} to {max(self.ratios):.2f}; CPU {cpu:.2f}x), "
-            f"{ours:.2f} s against {base:.2f} s, "
-            f"peak {max(cost.megabytes for cost in self.ours):.0f} MB"
-        )
-
-
-def cost_of(command) -> Cost:
-    """The whole process, start-up included. Memory is that of its largest process."""
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, f"{command} exited with {process.returncode}"
-    cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Cost(time.perf_counter() - started, cpu_seconds, usage.ru_maxrss / 1000, output)
-
-
-def diagnose(path: Path, *options: str) -> Cost:
-    cost = cost_of([*TOOLCTL, "trace", "diagnose", path, "--summary", "--json", *options])
-    summary = json.loads(cost.output)["summary"]
-    assert summary["skipped_lines"] == 0
-    assert summary["runs"] == 1 if "--run" in options else summary["calls"] == _calls_in(path)
-    return cost
-
-
-def bare_loop(path: Path) -> Cost:
-    return cost_of([sys.executable, "-c", BARE_LOOP, path])
-
-
-def compare(name: str, ours, base, rounds: int) -> Comparison:
-    pairs = [(ours(), base()) for _ in range(rounds)]
-    return Comparison(name, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
-
-
-def measure(
-    folder: Path, lines: int = 1_000_000, rounds: int = 3, tenfold: bool = False
-) -> Iterator[Comparison]:
-    """`tenfold` adds the row for ten times the lines, which takes minutes and 5 GB of disk."""
-    usual = write_traces(folder / "usual.jsonl", lines)
-
-    def against_usual(name, ours, rounds=rounds):
-        return compare(name, ours, lambda: diagnose(usual), rounds)
-
-    name = f"{lines:,} lines, against a bare json.loads loop"
-    yield compare(name, lambda: diagnose(usual), lambda: bare_loop(usual), rounds)
-    yield against_usual("one run, against all", lambda: diagnose(usual, "--run", "chat-1000"))
-    yield against_usual("--jobs 2, against one process", lambda: diagnose(usual, "--jobs", "2"))
-    mixed = write_traces(folder / "mixed.jsonl", lines, open_runs=lines // 20)
-    yield against_usual(f"{lines // 20:,} runs open at once, against 50", lambda: diagnose(mixed))
-    yield long_runs(folder, rounds)
-    if tenfold:
-        large = write_traces(folder / "large.jsonl", 10 * lines)
-        yield against_usual(f"{10 * lines:,} lines, against {lines:,}", lambda: diagnose(large), 1)
-
-
-def long_runs(folder: Path, rounds: int) -> Comparison:
-    """The same number of calls on both sides, so that 1x is linear and start-up hides nothing."""
-    long, short = (
-        write_traces(folder / f"{calls}.jsonl", 200_000, open_runs=1, calls=calls)
-        for calls in (10_000, 1_000)
-    )
-    name = "10 runs of 10,000 calls, against 100 of 1,000"
-    return compare(name, lambda: diagnose(long), lambda: diagnose(short), rounds)
+def diagnose(path, *options, **totals):
+    """`totals` are what the summary must say. By default, that it has counted every call."""
+    expected = {"skipped_lines": 0} | (totals or {"calls": calls_in(path)})
+    arguments = [TOOLCTL, "trace", "diagnose", path, "--summary", "--json", *options]
+    return Command(arguments, lambda out: json.loads(out)["summary"].items() >= expected.items())
 
 
 @cache
-def _calls_in(path: Path) -> int:
+def calls_in(path):
     with path.open("rb") as file:
         return sum(line.startswith(b'{"type":"call"') for line in file)
 
 
-def main() -> None:
+def report_memory(command, under):
+    verdict = "holds" if command.peak_megabytes < under else "MISSED"
+    print(f"  peak memory: {command.peak_megabytes:.0f} MB; goal {under} MB {verdict}", flush=True)
+
+
+class Bench:
+    def __init__(self, folder, rounds, of_cpu):
+        self._folder, self._rounds, self._of_cpu = folder, rounds, of_cpu
+
+    def million(self):
+        lone_calls = write_traces(self._folder / "lone.jsonl", MILLION, calls=1)
+        for work, path in (("1M lines", self._usual), ("1M lines, a run a call", lone_calls)):
+            ours, bare = diagnose(path), Command([sys.executable, "-c", BARE_LOOP, path])
+            report_time(work, "json.loads", self._compare(ours, bare), at_most=2)
+            report_memory(ours, under=300)
+
+    def conversations(self):
+        runs = labelled_runs("passing") + labelled_runs("failed")
+        chosen = list(islice(cycle(runs), CONVERSATIONS))
+        log, peer_tools = self._folder / "conversations.jsonl", self._folder / "peer-tools.json"
+        lines = ({"id": str(n), "messages": run.messages} for n, run in enumerate(chosen))
+        log.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        peer_tools.write_text(json.dumps(tools_for_tracelint(runs[0])))
+        calls = sum(len(each.get("tool_calls") or ()) for run in chosen for each in run.messages)
+        ours = diagnose(log, "--config", LABELLED / "tools.json", runs=CONVERSATIONS, calls=calls)
+        theirs = Command(
+            [peer_program("tracelint"), "check", log, "--format", "openai", "--tools", peer_tools],
+            lambda report: report.startswith(b"linted %d trace(s)" % CONVERSATIONS),
+            exits=(0, 2),
+        )
+        report_speedup("1,000 conversations", "tracelint", self._compare(ours, theirs), at_least=5)
+
+    def growth(self):
+        """Each pair has the same number of lines, so linear cost is a ratio of about 1."""
+        everything, one = (
+            diagnose(self._usual),
+            diagnose(self._usual, "--run", "2-chat-1000", runs=1),
+        )
+        report_speedup("One run of 1M lines", "all runs", self._compare(one, everything), 5)
+        mixed = diagnose(write_traces(self._folder / "mixed.jsonl", MILLION, open_runs=10_000))
+        report_time("10,000 runs at once", "50 at once", self._compare(mixed, everything), 1.5)
+        long, short = (
+            diagnose(write_traces(self._folder / f"{n}.jsonl", 200_000, open_runs=1, calls=n))
+            for n in (10_000, 1_000)
+        )
+        report_time("10 runs of 10,000 calls", "100 of 1,000", self._compare(long, short), 1.5)
+
+    def cores(self):
+        alone, pool = diagnose(self._usual), diagnose(self._usual, "--jobs", "2")
+        report_speedup("--jobs 2", "one process", self._compare(pool, alone, by_clock=True), 1.5)
+
+    def cluster(self):
+        from distributed import LocalCluster
+
+        options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        with LocalCluster(n_workers=2, **options) as workers:
+            spread = diagnose(self._usual, "--scheduler", workers.scheduler_address)
+            comparison = self._compare(spread, diagnose(self._usual), by_clock=True)
+        report_speedup("Two Dask workers", "one process", comparison, at_least=1)
+
+    def tenfold(self):
+        """Takes 5 GB of disk. It is timed once, between two runs of the smaller trace."""
+        large = diagnose(write_traces(self._folder / "large.jsonl", 10 * MILLION))
+        usual = diagnose(self._usual)
+        before, ours, after = (each.seconds(of_cpu=self._of_cpu) for each in (usual, large, usual))
+        report_time("10M lines", "1M lines", Comparison([ours, ours], [before, after]), at_most=11)
+        report_memory(large, under=1000)
+
+    @cached_property
+    def _usual(self):
+        return write_traces(self._folder / "usual.jsonl", MILLION)
+
+    def _compare(self, ours, theirs, *, by_clock=False):
+        """The two take turns. No round is spent on warming up, as their files were just written."""
+        of_cpu = self._of_cpu and not by_clock
+        times = [each.seconds(of_cpu=of_cpu) for each in (ours, theirs) * self._rounds]
+        return Comparison(times[::2], times[1::2])
+
+
+def tools_for_tracelint(run):
+    """The same schemas, and which tools write, which toolctl has to infer."""
+    functions = {tool["function"]["name"]: tool["function"] for tool in run.tools}
+    return {
+        "tools": {
+            name: {"schema": each["parameters"], "metadata": {"side_effecting": name in run.writes}}
+            for name, each in functions.items()
+        }
+    }
+
+
+def main():
+    parts = ["million", "conversations", "growth", "cores", "cluster", "tenfold"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lines", type=int, default=1_000_000)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--tenfold", action="store_true", help="also try ten times the lines")
+    parser.add_argument("--cpu", action="store_true", help="compare CPU time, on a busy machine")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()}")
     with TemporaryDirectory() as folder:
-        for row in measure(Path(folder), options.lines, options.rounds, options.tenfold):
-            print(row, flush=True)
+        bench = Bench(Path(folder), options.rounds, options.cpu)
+        for part in options.parts or parts:
+            if part == "conversations" and not LABELLED.is_dir():
+                print("1,000 conversations: skipped, as TOOLCTL_TEST_DATA has no labelled runs")
+            else:
+                getattr(bench, part)()
 
 
 if __name__ == "__main__":

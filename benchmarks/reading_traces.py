@@ -10,6 +10,8 @@ from toolctl.trace.events import CallEvent, ErrorFields, MessageEvent, ResultEve
 from toolctl.trace.times import iso
 
 START_NS = 1_790_000_000 * 10**9
+FRESH_LINES = 200_000
+"""A longer trace repeats these under new run ids, as making lines is slower than reading them."""
 FAILURE_RATE = 0.04
 FAILURES = (
     ("parameterization", "invalid-arguments", "not-run", "limit must be at most 100, not 500."),
@@ -28,11 +30,13 @@ TOOLS = (
 
 def write_traces(path: Path, lines: int, *, open_runs: int = 50, calls: int | None = None) -> Path:
     """`open_runs` are under way at a time. Each has `calls`, or else is of the usual mix."""
-    encode = msgspec.json.Encoder().encode
+    encode, text = msgspec.json.Encoder().encode, bytearray()
+    for number, event in enumerate(islice(_interleaved(open_runs, calls), FRESH_LINES)):
+        event.ts = iso(START_NS + number * 5_000_000)
+        text += encode(event) + b"\n"
     with path.open("wb") as file:
-        for number, event in enumerate(islice(_interleaved(open_runs, calls), lines)):
-            event.ts = iso(START_NS + number * 5_000_000)
-            file.write(encode(event) + b"\n")
+        for copy in range(lines // FRESH_LINES):
+            file.write(text.replace(b'"run":"', b'"run":"%d-' % copy))
     return path
 
 

@@ -18,7 +18,7 @@ BAD = Result("stock", "c2", "r", error=fail("unknown-tool", "No such tool."))
 PICTURE = Result(
     "shot", "c3", "r", data="", content=[{"type": "image", "mimeType": "image/png", "data": "aGk="}]
 )
-ERROR_TEXT = "Error (unknown-tool): No such tool."
+ERROR_TEXT = "Error (planning, unknown-tool): No such tool."
 
 
 def chat_completion():
