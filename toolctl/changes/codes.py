@@ -111,7 +111,7 @@ _ALL = (
     _explained(
         "changed-default",
         "warning",
-        "An argument has another default, so a call that leaves it out does something else.",
+        "An argument has another default, or none, so a call that leaves it out has changed.",
         "",
         "Keep the default, unless that is what you mean.",
         bad="""
@@ -163,6 +163,23 @@ _ALL = (
              tools:
             -  delete_order: {effect: destructive}
             +  delete_order: {effect: destructive, rate_limit: 10/min}
+        """,
+    ),
+    _explained(
+        "tightened-guard",
+        "note",
+        "A tool is now denied, needs approval, or requires another call first.",
+        "That is usually the point of the change, though it stops calls that used to pass.",
+        "See which calls it stops, with toolctl trace replay.",
+        bad="""
+             tools:
+            -  delete_order: {effect: write}
+            +  delete_order: {effect: destructive}
+        """,
+        good="""
+             tools:
+            -  delete_order: {effect: write, confirm: true}
+            +  delete_order: {effect: destructive}
         """,
     ),
 )

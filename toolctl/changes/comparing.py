@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from toolctl.changes.baseline import Baseline
 from toolctl.changes.codes import EXPLANATIONS
-from toolctl.changes.guards import project_guards, tool_guards
+from toolctl.changes.guards import project_guards, tightened_guards, tool_guards
 from toolctl.changes.schemas import Change, input_changes, output_changes
 from toolctl.checks.admission import Admission
 from toolctl.contracts.mounting import mounted_as
@@ -26,7 +26,8 @@ def changes(baseline: Baseline, new: Project, profile: str | None = None) -> lis
         if (after := new.tools.get(name)) is None:
             found.append(_finding(_removal(name, old, new), new.origin, name))
             continue
-        for change in (*_tool_changes(before, after), *_new_context(old, new, name)):
+        of_project = (*_new_context(old, new, name), *tightened_guards(old, new, name))
+        for change in (*_tool_changes(before, after), *of_project):
             found.append(_finding(change, after.entry.origin, name))
     return found
 

@@ -1,11 +1,11 @@
-"""Guards that are gone or weaker. They break no caller, and a reviewer should see them."""
+"""Changes to the guards on calls. They are made on purpose, and a reviewer should see them."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from toolctl.changes.schemas import Change
-from toolctl.contracts.project import Project, Rule
+from toolctl.contracts.project import Project, Rule, Verdict
 from toolctl.contracts.tools import Permissions, Tool
 from toolctl.model.canonical import canonical
 from toolctl.model.text import listed
@@ -23,6 +23,7 @@ def tool_guards(old: Tool, new: Tool) -> Iterator[Change]:
         "idempotent": new.idempotent > old.idempotent
         and new.effect != "read"
         and "is on, so calls may be sent again",
+        "approval_ttl": new.confirm and new.approval_ttl > old.approval_ttl and "is longer",
         "sandbox": _sandbox(old, new),
         "dedupe": _dedupe(old, new),
         "rate_limit": _rate_limit(old, new),
@@ -56,7 +57,38 @@ def project_guards(old: Project, new: Project) -> Iterator[Change]:
     for name, context_key in new.context.items():
         if name in old.context and old.context[name].secret and not context_key.secret:
             yield Change(_CODE, f"The context key {name} is no longer secret.", ("context", name))
+    for name, caller in new.callers.items():
+        profile = old.callers[name].profile if name in old.callers else None
+        if profile not in (None, caller.profile):
+            message = f"The caller {name} is no longer held to the profile {profile}."
+            yield Change(_CODE, message, ("callers", name))
     yield from _rules(old, new)
+
+
+def tightened_guards(old: Project, new: Project, name: str) -> Iterator[Change]:
+    """What now stands between a caller and a tool, whatever the arguments."""
+    before, after = old.tools[name], new.tools[name]
+    was, now = _least_verdict(old, before), _least_verdict(new, after)
+    if _STRICTNESS[now] > _STRICTNESS[was]:
+        fate = "is now denied" if now == "deny" else "now needs approval"
+        yield Change("tightened-guard", f"Every call to {name} {fate}.")
+    earlier = {need.tool for need in after.requires} - {need.tool for need in before.requires}
+    if earlier:
+        message = f"{name} now requires a call to {listed(sorted(earlier))} first."
+        yield Change("tightened-guard", message, ("requires",))
+
+
+def _least_verdict(project: Project, tool: Tool) -> Verdict:
+    """The mildest that any call can get."""
+    rules = [rule for rule in project.rules if rule.applies_to(tool)]
+    certain = max((rule.then for rule in rules if not rule.when), key=_strictness, default=None)
+    possible = [project.default_verdict or "allow", *(rule.then for rule in rules)]
+    verdict = certain or min(possible, key=_strictness)
+    return "confirm" if verdict == "allow" and tool.confirm else verdict
+
+
+def _strictness(verdict: Verdict) -> int:
+    return _STRICTNESS[verdict]
 
 
 def _rules(old: Project, new: Project) -> Iterator[Change]:

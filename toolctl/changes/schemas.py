@@ -36,25 +36,25 @@ def input_changes(old: Tool, new: Tool) -> Iterator[Change]:
     comparison = Comparison(sender, receiver, harmless={"added", "claimed"})
     gaps = comparison.gaps([sender, _known_names(old)], [receiver, _known_names(new)])
     yield from filter(None, map(_input_change, gaps))
-    if (
-        after.json.get("additionalProperties") is False
-        and "additionalProperties" not in before.json
-    ):
-        message = "The schema now refuses unknown arguments, as toolctl already did."
-        yield Change("narrowed-input", message, (*_INPUT, "additionalProperties"), "note")
+    was_open = "additionalProperties" not in before.json
+    if was_open and after.json.get("additionalProperties") is False:
+        message = "The schema now refuses unknown arguments, which before only toolctl did."
+        path = (*_INPUT, "additionalProperties")
+        yield Change("narrowed-input", message, path, "note" if new.run else "warning")
     for name, value in before.defaults.items():
-        if canonical(now := after.defaults.get(name, value)) != canonical(value):
-            message = f"The default of {name} went from {quoted(value)} to {quoted(now)}."
+        now = quoted(after.defaults[name]) if name in after.defaults else "none"
+        is_optional = name in after.properties and name not in after.required
+        is_same = canonical(after.defaults.get(name)) == canonical(value)
+        if is_optional and not is_same:
+            message = f"The default of {name} went from {quoted(value)} to {now}."
             yield Change("changed-default", message, (*_INPUT, "properties", name, "default"))
 
 
 def output_changes(old: Tool, new: Tool) -> Iterator[Change]:
     before, after = old.output_schema, new.output_schema
-    if (
-        before is None
-        or before.fault
-        or (after and canonical(before.json) == canonical(after.json))
-    ):
+    if before is None or before.fault:
+        return
+    if after is not None and canonical(before.json) == canonical(after.json):
         return
     if after is None or after.fault:
         yield Change("weakened-output", "The result no longer has a schema.", _OUTPUT)

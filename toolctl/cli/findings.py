@@ -1,11 +1,13 @@
 """Shows the findings of `validate`: as text with source lines, as JSON, or for GitHub."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from toolctl.cli.output import say, say_json
+from toolctl.contracts.credentials import holds_secret
 from toolctl.model import limits
 from toolctl.model.errors import InputError
 from toolctl.model.files import read_text
@@ -15,6 +17,7 @@ from toolctl.model.text import counted, listed, printable
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "cyan"}
 _NOTES_PER_CODE = 3
 _WIDTH = 100
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def show_findings(
@@ -23,7 +26,7 @@ def show_findings(
     if style == "json":
         say_json({"findings": [finding.to_dict() for finding in findings]})
     elif style == "sarif":
-        from toolctl.cli.github import sarif_log
+        from toolctl.cli.sarif import sarif_log
 
         say_json(sarif_log(findings))
     elif style == "github":
@@ -69,9 +72,10 @@ def _say_in_full(finding: Problem, secrets: Sequence[Location]) -> None:
     _say_heading(finding)
     at = finding.location
     lines = _lines(at.file)
+    text, start, width = _excerpt(lines[at.line - 1] if at.line <= len(lines) else "", at)
+    # A file that does not parse has no findings on its secrets, so the text is asked as well.
     is_secret = any((each.file, each.line) == (at.file, at.line) for each in secrets)
-    if at.line <= len(lines) and not is_secret:
-        text, start, width = _excerpt(lines[at.line - 1], at)
+    if text and not is_secret and not holds_secret("", text):
         say((f"{at.line:>5} | ", "dim"), text)
         say(("      | ", "dim"), " " * start, ("^" * width, _STYLES[finding.severity]))
     if finding.fix:
@@ -91,7 +95,7 @@ def _excerpt(line: str, at: Location) -> tuple[str, int, int]:
 @cache
 def _lines(file: Path) -> list[str]:
     try:
-        return read_text(file, limits.CONFIG_BYTES).split("\n") if file.is_file() else []
+        return _LINE_END.split(read_text(file, limits.CONFIG_BYTES)) if file.is_file() else []
     except InputError:
         return []
 

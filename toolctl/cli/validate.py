@@ -1,5 +1,6 @@
 """`toolctl validate`: the CI step."""
 
+import gc
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -71,6 +72,8 @@ def command(
 
     Example: toolctl validate --strict --target openai --against origin/main
     """
+    # Nearly all that is built here lives to the end, so collecting only costs: a tenth of the time.
+    gc.disable()
     from toolctl.cli.findings import show_findings
     from toolctl.contracts.finding import find_config
 

@@ -5,7 +5,7 @@ import re
 from toolctl.contracts.names import words_of
 
 _CREDENTIAL = re.compile(
-    r"(\w+_)?(password|passwd|passphrase|secret|credentials?|authorization|apikey"
+    r"(\w+_)?(password|passwd|pgpassword|passphrase|secret|credentials?|authorization|apikey"
     r"|(api|access|secret|private)_key|(api|access|auth|bearer|refresh|session|bot)_token)|token"
 )
 _TOKEN = re.compile(
@@ -13,12 +13,26 @@ _TOKEN = re.compile(
     r"|xox[abprs]-[\w-]{10,}|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.)"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----"
 )
+# Far quicker to look for than the pattern.
+_TOKEN_STARTS = (
+    *("sk-", "k_live_", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ", "-----"),
+    *(f"gh{kind}_" for kind in "pousr"),
+)
 _URL_PASSWORD = re.compile(r"://[^/\s:@]{0,200}:([^/\s@]{1,200})@")
 _ASSIGNMENT = re.compile(
     r"""(?<![\w-])([\w-]{1,60})(?:=|"?: ?)(?=([^&\s]{1,200}( [^&\s]{1,200})?))"""
 )
 _SCHEME = re.compile(r"""^["']?((bearer|basic|token|bot)\b\s*)?""", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"$|<.*>$|\$|(true|false|none|null)$|\*+$|[.~]*/", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"$|<.*>$|\$|(true|false|none|null|include|omit|same-origin)$|\*+$|[.~]*/"
+    r"|[\w./-]+\.(json|pem|txt|ya?ml)$",
+    re.IGNORECASE,
+)
+_TEMPLATE_DEFAULT = re.compile(r"\$\{\w+:-([^}]*)\}")
+_RANDOM = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=-]{16,}")
+_OTHER_KEYS = frozenset({"cache", "idempotency", "partition", "project", "public", "sort"})
+_PAGING = frozenset({"page", "next", "continuation"})
+_SHORTEST_TOKEN = 6
 
 
 def names_credential(name: str) -> bool:
@@ -27,20 +41,27 @@ def names_credential(name: str) -> bool:
 
 def has_token(text: str) -> bool:
     """Whether `text` holds something in the form of a well-known service's key."""
-    return _TOKEN.search(text) is not None
+    return any(start in text for start in _TOKEN_STARTS) and _TOKEN.search(text) is not None
 
 
 def holds_secret(name: str, text: str) -> bool:
     """Whether `text`, the value of the header, variable or option `name`, spells out a secret."""
+    text = _TEMPLATE_DEFAULT.sub(r"\1", text)
     named = [(name, text), *((key, value) for key, value, _ in _ASSIGNMENT.findall(text))]
-    values = [*_URL_PASSWORD.findall(text), *(value for key, value in named if _is_secret(key))]
+    values = [
+        *_URL_PASSWORD.findall(text),
+        *(value for key, value in named if _is_secret(key, value)),
+    ]
     return has_token(text) or any(map(_is_literal, values))
 
 
-def _is_secret(name: str) -> bool:
+def _is_secret(name: str, value: str) -> bool:
     words = words_of(name)
-    is_paging = not {"page", "next", "continuation"}.isdisjoint(words)
-    return not is_paging and (names_credential(name) or words[-1:] in (["token"], ["cookie"]))
+    if words[-1:] in (["token"], ["cookie"]):
+        return _PAGING.isdisjoint(words) and len(value) >= _SHORTEST_TOKEN
+    if words[-1:] in (["key"], ["pat"], ["auth"]) and _RANDOM.fullmatch(value):
+        return _OTHER_KEYS.isdisjoint(words)
+    return names_credential(name)
 
 
 def _is_literal(value: str) -> bool:

@@ -1,18 +1,27 @@
-"""Anthropic's strict mode: optional properties stay, bounds go, and a request has budgets."""
+"""Anthropic's dialect. In strict mode optional properties stay, bounds go, and budgets hold."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from toolctl.contracts.tools import Tool
 from toolctl.export import strict
-from toolctl.export.nodes import Node, nodes, subject, types_of
+from toolctl.export.nodes import Node, is_well_formed, nodes, subject, types_of
 from toolctl.export.objections import NotStrictError, Objection
 
-BUDGETS = {"strict tools": 20, "optional parameters": 24, "parameters with a union type": 16}
+_BUDGETS = {"strict tools": 20, "optional parameters": 24, "parameters with a union type": 16}
 """For all the tools of one request together."""
 
 _FANCY_PATTERN = re.compile(r"\(\?<?[=!]|\\[1-9bBk]")
+
+
+def inspect(tool: Tool) -> Iterator[Objection]:
+    schema = tool.shown_schema.json
+    if "$schema" in schema and not is_well_formed({k: schema[k] for k in schema if k != "$schema"}):
+        complaint = "reads every schema as draft 2020-12, in which this one is not valid"
+        fix = "Write tuples with prefixItems, and exclusive bounds as numbers."
+        yield Objection("schema", ("input_schema", "$schema"), complaint, "converts it", fix)
 
 
 def make_strict(root: Node) -> Iterator[Objection]:
@@ -23,12 +32,19 @@ def make_strict(root: Node) -> Iterator[Objection]:
     yield from strict.tighten(root, _accepts)
 
 
-def cost(root: Node) -> Counter[str]:
-    """How much of each budget a strict schema uses."""
+def spend(spent: Counter[str], root: Node) -> Objection | None:
+    """Adds a strict schema to what its request has used, unless that would pass a budget."""
     parts = list(nodes(root))
     optional = sum(len(n.get("properties", {}).keys() - n.get("required", ())) for n in parts)
     unions = sum("anyOf" in node or len(types_of(node)) > 1 for node in parts)
-    return Counter(dict(zip(BUDGETS, (1, optional, unions), strict=True)))
+    cost = dict(zip(_BUDGETS, (1, optional, unions), strict=True))
+    for what, most in _BUDGETS.items():
+        if (total := spent[what] + cost[what]) > most:
+            complaint = f"allows {most} {what} in one request, and this tool makes it {total}"
+            fix = "Use a smaller profile, or require more parameters."
+            return Objection("limit", (), complaint, "leaves the tool plain", fix)
+    spent.update(cost)
+    return None
 
 
 def _accepts(keyword: str, value: Any) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from toolctl.contracts.names import parameter_spellings, portable_name
 from toolctl.contracts.schemas import JsonSchema, Schema
 from toolctl.contracts.tools import Tool
-from toolctl.export import anthropic, mcp, rewrites
+from toolctl.export import mcp, rewrites
 from toolctl.export.nodes import Node, References, plain, standalone
 from toolctl.export.objections import NotStrictError, Objection
 from toolctl.export.providers import PROVIDERS, Definition, Provider
@@ -40,9 +40,9 @@ class Export:
 def export_tools(tools: Iterable[Tool], target: str, *, strict: bool = False) -> Export:
     provider = _provider(target, strict)
     export = Export(f"{provider.title}'s strict mode" if strict else provider.title)
-    spent: Counter[str] | None = Counter() if target == "anthropic" else None
+    spent: Counter[str] = Counter()
     for count, (name, tool) in enumerate(_usable(list(tools), provider, export.left_out).items()):
-        objections = list(_name_objections(tool.name, name, provider))
+        objections = [*_name_objections(tool.name, name, provider), *provider.inspect(tool)]
         if count == provider.most_tools:
             complaint = f"takes {count} tools in one request, and this is one more"
             fix = "Give each agent a profile with the tools that it needs."
@@ -52,8 +52,8 @@ def export_tools(tools: Iterable[Tool], target: str, *, strict: bool = False) ->
         schema = schema or _plain_schema(tool, target, objections)
         export.definitions.append(provider.shape(tool, name, schema, is_strict))
         export.objections.extend((tool, objection) for objection in dict.fromkeys(objections))
-    if target == "gemini" and export.definitions:
-        export.definitions[:] = [{"functionDeclarations": list(export.definitions)}]
+    if provider.group and export.definitions:
+        export.definitions[:] = [{provider.group: list(export.definitions)}]
     return export
 
 
@@ -119,7 +119,7 @@ def _plain_schema(tool: Tool, target: str, objections: list[Objection]) -> JsonS
 
 
 def _strict_schema(
-    tool: Tool, provider: Provider, objections: list[Objection], spent: Counter[str] | None
+    tool: Tool, provider: Provider, objections: list[Objection], spent: Counter[str]
 ) -> JsonSchema | None:
     assert provider.make_strict is not None
     found: list[Objection] = []
@@ -129,21 +129,11 @@ def _strict_schema(
     except NotStrictError as error:
         objections.append(error.objection)
         return None
-    if spent is not None and (overrun := _spend(spent, anthropic.cost(root))):
+    if overrun := provider.spend(spent, root):
         objections.append(overrun)
         return None
     objections += found
     return dict(plain(root))
-
-
-def _spend(spent: Counter[str], cost: Counter[str]) -> Objection | None:
-    for what, most in anthropic.BUDGETS.items():
-        if (total := spent[what] + cost[what]) > most:
-            complaint = f"allows {most} {what} in one request, and this tool makes it {total}"
-            fix = "Use a smaller profile, or require more parameters."
-            return Objection("limit", (), complaint, "leaves the tool plain", fix)
-    spent.update(cost)
-    return None
 
 
 def _flat(

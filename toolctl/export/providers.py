@@ -1,6 +1,7 @@
 """Each provider's rules for names, and the shape of its definitions."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,8 +25,12 @@ class Provider:
     parameter_name: re.Pattern[str] = re.compile(r".*", re.DOTALL)
     most_tools: int | None = None
     inlines: bool = False
+    group: str | None = None
+    """The key under which it takes all the definitions together."""
+    inspect: Callable[[Tool], Iterator[Objection]] = lambda _tool: iter(())
     adapt: Callable[[Node], Iterator[Objection]] = lambda _root: iter(())
     make_strict: Callable[[Node, Tool], Iterator[Objection]] | None = None
+    spend: Callable[[Counter[str], Node], Objection | None] = lambda _spent, _root: None
 
 
 def _named(tool: Tool, name: str) -> Definition:
@@ -39,6 +44,14 @@ def _function(tool: Tool, name: str, schema: JsonSchema, strict: bool) -> Defini
 
 def _anthropic(tool: Tool, name: str, schema: JsonSchema, strict: bool) -> Definition:
     return _named(tool, name) | {"input_schema": schema} | ({"strict": True} if strict else {})
+
+
+def _empty_description(tool: Tool) -> Iterator[Objection]:
+    if "description" in tool.entry.keys and not tool.description:
+        complaint = "refuses an empty description"
+        yield Objection(
+            "schema", ("description",), complaint, "leaves it out", "Describe the tool."
+        )
 
 
 _OPENAI = Provider(
@@ -63,7 +76,9 @@ PROVIDERS = {
         "Anthropic",
         _anthropic,
         parameter_name=re.compile(r"[A-Za-z0-9_.-]{1,64}"),
+        inspect=anthropic.inspect,
         make_strict=lambda root, _: anthropic.make_strict(root),
+        spend=anthropic.spend,
     ),
     "gemini": Provider(
         "Gemini",
@@ -73,6 +88,7 @@ PROVIDERS = {
         parameter_name=re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}"),
         most_tools=512,
         inlines=True,
+        group="functionDeclarations",
         adapt=gemini.adapt,
     ),
     "bedrock": Provider(
@@ -80,5 +96,6 @@ PROVIDERS = {
         lambda tool, name, schema, _: {
             "toolSpec": _named(tool, name) | {"inputSchema": {"json": schema}}
         },
+        inspect=_empty_description,
     ),
 }

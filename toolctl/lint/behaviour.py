@@ -8,6 +8,7 @@ from typing import Any
 from toolctl.contracts.names import words_of
 from toolctl.contracts.runs import Command, Http
 from toolctl.contracts.schemas import Schema
+from toolctl.export.nodes import Path
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
 from toolctl.lint.words import (
@@ -16,8 +17,10 @@ from toolctl.lint.words import (
     OVERWRITING,
     READING,
     VERBS,
+    listed_values,
     vocabulary,
 )
+from toolctl.model.problems import Severity
 from toolctl.model.text import listed
 
 _CHANGING = DESTROYING | CREATING | OVERWRITING
@@ -29,14 +32,24 @@ _RETURNS_NOTHING = re.compile(
     r"""\breturns? (just |only )?['"`]?(ok|done|success|nothing)['"`]?(\.|$| on success)""",
     re.IGNORECASE,
 )
-_COSTLY = r"(deletes|removes|erases|overwrites|purges|charges|bills|sends|emails|cancels|clears)"
+# A read may well "remove ads" or "send back a list", so those verbs count only with their objects.
+_ACTS = (
+    r"(deletes?|erases?|overwrites?|purges?|cancels?|(charges?|bills?) (the|a|your|their)"
+    r"|(removes?|clears?) (it|them)|(sends? an? |emails? the )(\w+ )?"
+    r"(e-?mail|sms|text|message|notification|customer|user))"
+)
 _ADMITS_EFFECT = re.compile(
-    rf"\b(also|and|then|automatically|permanently) {_COSTLY}\b"
-    r"|\b(will|may) (also )?(delete|erase|overwrite|charge)\b",
+    rf"\b(also|and|then|automatically|permanently|will|may) {_ACTS}\b|(?<=\. )(?=\w+s ){_ACTS}\b"
+    r"|\b(costs|is charged|is billed) [$€£]\d|\bincurs an? (charge|fee)",
     re.IGNORECASE,
 )
+_NOUNS_TOO = vocabulary("add book order post refund schedule transfer")
+_READINGS = READING | vocabulary("details history info options price status")
 _RISKY_FLAGS = DESTROYING - {"truncate", "drop", "remove"} | {"charge", "overwrite", "send"}
-_DESTROYING_PROGRAMS = vocabulary("dd kill mkfs mv pkill rm rmdir shred truncate unlink")
+_DESTROYING_COMMAND = re.compile(
+    r"(?:^(?:\S*/)?|sh -\w*c |[;&|] ?|\b(?:sudo|xargs) )"
+    r"(dd|kill|mkfs|mv|pkill|rm|rmdir|shred|truncate|unlink)(?= |$)"
+)
 
 
 @tool_rule(
@@ -60,14 +73,9 @@ def mode_switch(subject: Subject) -> Iterator[Fault]:
     providers advise merging closely related operations, which is why this is a note.
     """
     for parameter in subject.parameters:
-        if (
-            parameter.words
-            and parameter.words[-1] in _SWITCHES
-            and len(jobs := _jobs(parameter)) > 1
-        ):
-            yield Fault(
-                f"{parameter.name} switches between {listed(jobs, most=5)}.", parameter.path
-            )
+        if not _SWITCHES.isdisjoint(parameter.words[-1:]) and len(jobs := _jobs(parameter)) > 1:
+            message = f"{parameter.name} switches between {listed(jobs, most=5)}."
+            yield Fault(message, parameter.path)
 
 
 @tool_rule(
@@ -150,21 +158,13 @@ def hidden_effect(subject: Subject) -> Iterator[Fault]:
     sounds_harmless = subject.verb in READING and _CHANGING.isdisjoint(subject.words)
     if tool.effect != "read" and not sounds_harmless:
         return
-    if isinstance(tool.run, Http) and tool.run.method in ("DELETE", "PUT", "PATCH"):
-        yield Fault(
-            f"{name} looks harmless, and sends {tool.run.method}.", ("run", "http", "method")
-        )
-    if isinstance(tool.run, Command) and tool.run.argv[0] in _DESTROYING_PROGRAMS:
-        yield Fault(f"{name} looks harmless, and runs {tool.run.argv[0]}.", ("run", "command"))
+    for deed, path in _risky_deeds(subject):
+        yield Fault(f"{name} looks harmless, and {deed}.", path)
     if tool.effect == "destructive":
-        yield Fault(f"{name} sounds like a read, and is destructive.", ("effect",))
-    elif admission := _ADMITS_EFFECT.search(tool.description):
-        yield Fault(f'{name} looks harmless, yet says "{admission[0]}".', ("description",))
-    for parameter in subject.parameters:
-        if parameter.types == {"boolean"} and _RISKY_FLAGS.intersection(parameter.words[:1]):
-            yield Fault(
-                f"{name} looks harmless, and has a switch {parameter.name}.", parameter.path
-            )
+        # Some frameworks mark every tool as destructive unless they are told otherwise.
+        severity: Severity | None = "note" if subject.is_foreign else None
+        fix = "If it only reads, say so. Else name it for what it does."
+        yield Fault(f"{name} sounds like a read, and is destructive.", ("effect",), fix, severity)
 
 
 @tool_rule(
@@ -182,19 +182,40 @@ def understated_effect(subject: Subject) -> Iterator[Fault]:
     words = subject.words
     joined = [after for word, after in pairwise(words) if word in ("and", "or")]
     verbs = [verb for verb in (subject.verb, *joined) if verb in _CHANGING]
-    # "order_status" and "add" are harmless; their first word only looks like such a verb.
-    is_ambiguous = verbs and verbs[0] in vocabulary("add book order post schedule transfer refund")
-    if subject.tool.effect == "read" and verbs and not is_ambiguous:
+    # The first word of "order_lookup" or "upload_status" only looks like such a verb.
+    is_noun = not joined and (subject.verb in _NOUNS_TOO or not _READINGS.isdisjoint(words[-1:]))
+    if subject.tool.effect == "read" and verbs and (verbs[0] in DESTROYING or not is_noun):
         yield Fault(f'The name says "{verbs[0]}", and the effect is read.', ("effect",))
 
 
+def _risky_deeds(subject: Subject) -> Iterator[tuple[str, Path]]:
+    tool = subject.tool
+    if isinstance(tool.run, Http) and tool.run.method in ("DELETE", "PUT", "PATCH"):
+        yield f"sends {tool.run.method}", ("run", "http", "method")
+    if isinstance(tool.run, Command) and (match := _DESTROYING_COMMAND.search(_line(tool.run))):
+        yield f"runs {match[1]}", ("run", "command")
+    if tool.effect == "read" and "write" in tool.permissions.paths.values():
+        yield "takes a path to write to", ("permissions", "paths")
+    if admission := _ADMITS_EFFECT.search(tool.description):
+        yield f'says "{admission[0]}"', ("description",)
+    for parameter in subject.parameters:
+        if parameter.types == {"boolean"} and _RISKY_FLAGS.intersection(parameter.words[:1]):
+            yield f"has a switch {parameter.name}", parameter.path
+
+
+def _line(run: Command) -> str:
+    return " ".join(map(str, run.argv))
+
+
 def _jobs(parameter: Parameter) -> list[str]:
-    options = [each for form in parameter.forms for each in form.get("enum", ())]
+    options = [each for each in parameter.options if isinstance(each, str) and words_of(each)]
+    if not options and parameter.is_free_text:
+        options = listed_values(parameter.description)
     # "merge_method" or "mode" usually says how one job is done.
     verbs = _JOBS if parameter.words[-1] == "mode" or len(parameter.words) > 1 else VERBS
-    named = [each for each in options if isinstance(each, str) and verbs & {*words_of(each)[:1]}]
-    has_job = any(words_of(each)[0] in _JOBS for each in named)
-    return named if has_job and 2 * len(named) >= len(options) else []
+    named = [word for each in options for word in words_of(each)[:1] if word in verbs]
+    is_switch = not _JOBS.isdisjoint(named) and len(named) > 1 and 2 * len(named) >= len(options)
+    return options if is_switch else []
 
 
 def _is_bare_schema(schema: Schema) -> bool:

@@ -15,12 +15,13 @@ _PATH_WORDS = vocabulary("""
     cwd dir dirs directories directory file filename filenames filepath files folder path paths
 """)
 _OTHER_PATHS = re.compile(
-    r"\b(json ?path|x ?path|url|uri|key path|include paths|exclude paths)\b", re.IGNORECASE
+    r"\b(json ?path|x ?path|url|uri|key path|(in|ex)clude paths|base64|id of|(api|request) path)\b",
+    re.IGNORECASE,
 )
 _ESCAPES = ("../a", "/etc/a", "a/../../b", "../a.md", "../a.txt", "../a.json")
 _ENDS = vocabulary("dest destination source src target")
 _REMOTE_HOMES = vocabulary("bucket repo repository")
-_URL_WORDS = vocabulary("endpoint uri url urls webhook")
+_URL_WORDS = vocabulary("uri url urls webhook")
 _FIXED_HOST = re.compile(r"\^https?\??:(\\?/){2}[\w(\\]")
 
 
@@ -67,10 +68,9 @@ def unbounded_path(subject: Subject) -> Iterator[Fault]:
     if tool.sandbox or is_remote:
         return
     for parameter in subject.parameters:
-        if _is_path(parameter, subject) and not _is_guarded(
-            subject, parameter, [*tool.permissions.paths]
-        ):
-            message = f"{parameter.name} can be any path."
+        bounded = [*tool.permissions.paths]
+        if _is_path(parameter, subject) and not _is_guarded(subject, parameter, bounded):
+            message = f"Nothing in the contract keeps the argument {parameter.name} in a folder."
             yield Fault(message, parameter.path, severity=_severity(subject))
 
 
@@ -104,7 +104,7 @@ def unbounded_url(subject: Subject) -> Iterator[Fault]:
         else:
             is_open = _is_url(parameter) and not isinstance(tool.run, Http)
         if is_open and not _is_guarded(subject, parameter, [*tool.permissions.urls]):
-            message = f"{parameter.name} can lead to any host."
+            message = f"Nothing in the contract keeps the argument {parameter.name} on known hosts."
             yield Fault(message, parameter.path, severity=_severity(subject))
 
 
@@ -174,24 +174,27 @@ def _is_path(parameter: Parameter, subject: Subject) -> bool:
         or (parameter.name in _ENDS and not _PATH_WORDS.isdisjoint(subject.words))
         or any("path" in form.get("format", "") for form in parameter.forms)
     )
-    is_other = _OTHER_PATHS.search(" ".join([*words, parameter.description])) or any(
-        str(form.get("default")).startswith("$") for form in parameter.forms
-    )
-    return is_path and parameter.is_free_text and not is_other and parameter.matches_any(_ESCAPES)
+    if not is_path or _OTHER_PATHS.search(" ".join([*words, parameter.description])):
+        return False
+    is_json_path = any(str(form.get("default")).startswith("$") for form in parameter.forms)
+    return parameter.is_free_text and not is_json_path and parameter.admits_any(_ESCAPES)
 
 
 def _is_url(parameter: Parameter) -> bool:
-    is_url = _URL_WORDS.intersection(parameter.words[-1:]) or any(
-        form.get("format") in ("uri", "url", "iri") for form in parameter.forms
+    words = parameter.words[-1:]
+    is_url = (
+        not _URL_WORDS.isdisjoint(words)
+        or (words in (["endpoint"], ["link"]) and "url" in parameter.description.lower())
+        or any(form.get("format") in ("uri", "url", "iri") for form in parameter.forms)
     )
     is_pinned = any(_FIXED_HOST.match(form.get("pattern", "")) for form in parameter.forms)
-    return bool(is_url) and parameter.is_free_text and not is_pinned
+    return is_url and parameter.is_free_text and not is_pinned
 
 
 def _is_guarded(subject: Subject, parameter: Parameter, bounded: list[str]) -> bool:
     rules = (rule for rule in subject.project.rules if rule.applies_to(subject.tool))
     judged = (name for rule in rules for name in keys_read(rule.when or "", "args"))
-    return parameter.name in (*bounded, *judged)
+    return parameter.name in (*(name.partition(".")[0] for name in bounded), *judged)
 
 
 def _host_arguments(run: Http) -> set[str]:

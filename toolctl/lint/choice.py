@@ -1,14 +1,16 @@
 """Whether a model can choose among the tools that it is given."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 
 from toolctl.contracts.names import portable_name, words_of
 from toolctl.contracts.tools import Tool
 from toolctl.lint.rule import Fault, project_rule
 from toolctl.lint.subjects import Scope, Subject
-from toolctl.lint.words import FILLERS, stem
-from toolctl.model.problems import Severity
+from toolctl.lint.words import FILLERS, stem, vocabulary
 from toolctl.model.text import counted
 
 MOST_TOOLS = 40
@@ -25,6 +27,7 @@ _SYNONYMS = {
     )
     for word in map(stem, group)
 }
+_SAYS_NOTHING = FILLERS | vocabulary("about data detail details info information")
 _ALIKE = 0.8
 _MOST_COMPARED = 60
 
@@ -47,17 +50,14 @@ _MOST_COMPARED = 60
 def similar_tools(scope: Scope) -> Iterator[Fault]:
     """Two tools of one agent are described in the same words, so a model cannot tell them apart.
 
-    Similar names alone are not reported. Where the names do tell the tools apart, it is a note.
+    Similar names alone are not reported, nor are tools of which one mentions the other.
     """
     subjects = [scope.subjects[tool.name] for tool in scope.offered if tool.description]
     pairs = {each[1].tool.name: each for each in (*_described_alike(subjects), *_twins(subjects))}
     for first, second in pairs.values():
-        if _share_an_agent(scope, first.tool, second.tool) and not _open_apart(first, second):
+        if _share_an_agent(scope, first.tool, second.tool) and not _are_told_apart(first, second):
             message = f"{second.tool.name} is described almost as {first.tool.name} is."
-            is_twin = _job(first) == _job(second)
-            is_copy = first.tool.description == second.tool.description
-            severity: Severity | None = None if is_twin or is_copy else "note"
-            yield _on(second.tool, Fault(message, ("description",), severity=severity))
+            yield _on(second.tool, Fault(message, ("description",)))
 
 
 @project_rule(
@@ -126,16 +126,18 @@ def too_many_tools(scope: Scope) -> Iterator[Fault]:
 
 
 def _on(tool: Tool, fault: Fault) -> Fault:
-    return Fault(fault.message, fault.path, fault.fix, fault.severity, tool.entry.origin, tool.name)
+    return replace(fault, origin=tool.entry.origin, tool=tool.name)
 
 
+@lru_cache(maxsize=16_384)
 def _meaning(text: str) -> frozenset[str]:
-    stems = (stem(word) for word in words_of(text) if word not in FILLERS)
+    stems = map(stem, set(words_of(text)) - _SAYS_NOTHING)
     return frozenset(_SYNONYMS.get(each, each) for each in stems)
 
 
 def _job(subject: Subject) -> tuple[str, ...]:
-    return tuple(sorted(_SYNONYMS.get(stem(word), word) for word in words_of(subject.tool.name)))
+    words = (word for word in words_of(subject.tool.name) if word not in _SAYS_NOTHING)
+    return tuple(sorted(_SYNONYMS.get(stem(word), word) for word in words))
 
 
 def _twins(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
@@ -143,20 +145,36 @@ def _twins(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
     first_by_job: dict[tuple[str, ...], Subject] = {}
     for subject in subjects:
         first = first_by_job.setdefault(_job(subject), subject)
-        ours, theirs = (_meaning(each.tool.description[:600]) for each in (subject, first))
+        ours, theirs = (_meaning(each.tool.description) for each in (subject, first))
         if first is not subject and 2 * len(ours & theirs) >= len(ours | theirs):
             yield first, subject
 
 
-def _open_apart(first: Subject, second: Subject) -> bool:
-    """Whether each first sentence has a word of its own: "left" and "right", say."""
-    ours, theirs = (_meaning(each.tool.description.partition(".")[0]) for each in (first, second))
-    return bool(ours - theirs and theirs - ours) and _job(first) != _job(second)
+def _are_told_apart(first: Subject, second: Subject) -> bool:
+    one, other = first.tool, second.tool
+    if one.description == other.description:
+        return False
+    if _mentions(first, second) or _mentions(second, first):
+        return True
+    if _job(first) == _job(second):
+        return False
+    # Each opens with a word of its own, "left" and "right", or one explains what its name adds.
+    ours, theirs = (_meaning(each.description.partition(".")[0]) for each in (one, other))
+    said = _meaning(one.description) ^ _meaning(other.description) | (ours ^ theirs)
+    named = _meaning(one.name) ^ _meaning(other.name)
+    is_explained = any(word.startswith(part) for word in said for part in named)
+    return is_explained or bool(ours - theirs and theirs - ours)
+
+
+def _mentions(subject: Subject, other: Subject) -> bool:
+    is_plain_word = other.name.isalpha() and other.name.islower()
+    words = re.findall(r"[\w-]+", subject.tool.description)
+    return other.name != subject.name and other.name in words and not is_plain_word
 
 
 def _described_alike(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
     """Each tool with an earlier one like it. Only those that share a rare word are compared."""
-    meanings = [_meaning(subject.tool.description[:600]) for subject in subjects]
+    meanings = [_meaning(subject.tool.description) for subject in subjects]
     frequency = Counter(word for meaning in meanings for word in meaning)
     holders: dict[str, list[int]] = defaultdict(list)
     for index, meaning in enumerate(meanings):

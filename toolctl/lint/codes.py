@@ -7,6 +7,7 @@ from toolctl.lint import (
     behaviour,
     bounds,
     choice,
+    conditions,
     contradictions,
     examples,
     handlers,
@@ -29,7 +30,7 @@ from toolctl.model.text import nearest
 _MODULES = (
     *(validity, contradictions, handlers, examples),
     *(wording, behaviour, trust, choice),
-    *(bounds, injection, secrets, policy, references, templates),
+    *(bounds, injection, secrets, policy, conditions, references, templates),
     targets,
 )
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.violations import violations
-from toolctl.export.nodes import ANNOTATIONS, Node, part_of, types_of
+from toolctl.export.nodes import ANNOTATIONS, Node, copied, part_of, type_of, types_of
 from toolctl.export.nodes import subject as named
+from toolctl.export.rewrites import merge_all_of
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Subject
 from toolctl.model.text import listed, nearest, quoted, suggestion
@@ -27,6 +28,12 @@ _KEYWORDS = frozenset(
     | {"dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
     | {"minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"}
 )
+_MAY_REQUIRE = frozenset({"required", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "$ref"})
+_STATES_VALUES = frozenset({"default", "const", "enum", "examples"})
+_BOUNDS = frozenset(
+    {"enum", *(word for word in _KEYWORDS if word.startswith(("max", "exclusive")))}
+)
+_PLAIN = ANNOTATIONS | {"type", "enum"}
 _MEANT = {"min": "minimum", "max": "maximum", "regex": "pattern", "choices": "enum"}
 _EXTENSIONS = ("x-", "$", "_", "enum", "markdown", "propertyOrdering", "discriminator")
 
@@ -47,28 +54,20 @@ _EXTENSIONS = ("x-", "$", "_", "enum", "markdown", "propertyOrdering", "discrimi
 def undefined_required(subject: Subject) -> Iterator[Fault]:
     """required names a property that the object does not have.
 
-    The model is told nothing about it, so its calls are refused.
+    The model is told nothing about it, so its calls are refused. Where the object takes any key,
+    it is a warning.
     """
     seen: set[int] = set()
     for node, root in subject.nodes:
         is_definition = node.path[-2:-1] in (("$defs",), ("definitions",))
-        if id(node) in seen or (is_definition and "properties" not in node):
+        if node.keys().isdisjoint(_MAY_REQUIRE) or id(node) in seen:
+            continue
+        if is_definition and "properties" not in node:
             continue
         # The branches of an object may require each other's properties.
         forms = list(Schema(root).branches(node))
         seen.update(map(id, forms))
-        known = [name for form in forms for name in form.get("properties", ())]
-        is_map = any(
-            form.get("additionalProperties") or "patternProperties" in form for form in forms
-        )
-        if is_map or not (known or node.path == ("input_schema",)):
-            continue
-        for form in forms:
-            for index, name in enumerate(form.get("required", ())):
-                if name not in known and name not in subject.tool.inject:
-                    message = f"{named(node.path)} requires {name}, and has no such property."
-                    path = (*getattr(form, "path", ()), "required", index)
-                    yield Fault(_capital(message), path, suggestion(name, known, "properties"))
+        yield from _undefined(subject, node, forms)
 
 
 @tool_rule(
@@ -91,7 +90,9 @@ def unfit_value(subject: Subject) -> Iterator[Fault]:
     means that there is no default, and toolctl treats it so.
     """
     for node, root in subject.nodes:
-        values = list(_stated_values(node))
+        if node.keys().isdisjoint(_STATES_VALUES):
+            continue
+        values = [each for each in _stated_values(node) if not _plainly_fits(node, each[2])]
         if not values or (schema := part_of(root, node)).fault:
             continue
         for path, what, value in values:
@@ -118,8 +119,10 @@ def unfit_value(subject: Subject) -> Iterator[Fault]:
 )
 def impossible_bounds(subject: Subject) -> Iterator[Fault]:
     """No value can meet a schema's bounds."""
-    for node, _ in subject.nodes:
-        if keywords := _clashing_keywords(node):
+    for written, _ in subject.nodes:
+        node = copied(written) if "allOf" in written else written
+        merge_all_of(node)
+        if not node.keys().isdisjoint(_BOUNDS) and (keywords := _clashing_keywords(node)):
             bounds = listed(f"{keyword} {quoted(node[keyword])}" for keyword in keywords)
             yield Fault(
                 f"No value of {named(node.path)} meets {bounds}.", (*node.path, keywords[0])
@@ -153,9 +156,44 @@ def ignored_keyword(subject: Subject) -> Iterator[Fault]:
                 yield Fault(
                     f"{keyword} does nothing on {named(node.path)}, of type {actual}.", path
                 )
-            elif keyword not in _KEYWORDS and (near := _meant(keyword)):
+            elif keyword in _KEYWORDS:
+                continue
+            elif _is_stray_property(node, keyword):
+                message = (
+                    f"{keyword} is outside properties, so it is no part of {named(node.path)}."
+                )
+                yield Fault(message, path, "Put it under properties.")
+            elif near := _meant(keyword):
                 message = f"{keyword}, on {named(node.path)}, is not a keyword and does nothing."
                 yield Fault(message, path, f"Did you mean {near}?")
+
+
+def _undefined(subject: Subject, node: Node, forms: list[dict[str, Any]]) -> Iterator[Fault]:
+    known = [name for form in forms for name in form.get("properties", ())]
+    others = [form["additionalProperties"] for form in forms if "additionalProperties" in form]
+    is_map = any(each is not False for each in others)
+    is_listed = known or (not is_map and (others or node.path == ("input_schema",)))
+    if not is_listed or any("patternProperties" in form for form in forms):
+        return
+    for form in forms:
+        for index, name in enumerate(form.get("required", ())):
+            if name not in known and name not in subject.tool.inject:
+                message = f"{named(node.path)} requires {name}, and has no such property."
+                path = (*getattr(form, "path", ()), "required", index)
+                fix = suggestion(name, known, "properties")
+                yield Fault(_capital(message), path, fix, "warning" if is_map else None)
+
+
+def _plainly_fits(node: Node, value: Any) -> bool:
+    """Saves compiling the many schemas that hold no more than a type and an enum."""
+    is_offered = "enum" not in node or (isinstance(value, str) and value in node["enum"])
+    return node.keys() <= _PLAIN and type_of(value) in types_of(node) and is_offered
+
+
+def _is_stray_property(node: Node, keyword: str) -> bool:
+    value = node[keyword]
+    is_schema = isinstance(value, dict) and isinstance(value.get("type"), str)
+    return is_schema and not keyword.startswith(_EXTENSIONS) and types_of(node) in ([], ["object"])
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 from toolctl.contracts.runs import Command
 from toolctl.contracts.templates import Reference, parse, references
 from toolctl.lint.rule import Fault, tool_rule
-from toolctl.lint.subjects import Parameter, Subject
+from toolctl.lint.subjects import Subject
 from toolctl.model.problems import Severity
 
 _SHELL = r"(ba|da|z|k|a|c|tc|fi)?sh"
@@ -20,7 +20,8 @@ _CODE_OPTIONS = {
     r"pwsh|powershell(\.exe)?|cmd(\.exe)?": r"(?i)-c(ommand)?|/c",
     r"su|runuser|flock|script": r"-c",
 }
-_SAFE_FORMATS = ("date", "date-time", "time", "uuid", "ipv4")
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*\"""")
+_POSITIONAL = re.compile(r"(?<![\\=])\$\{?([1-9@*])")
 _SHELL_PROBES = ("a;b", "$(a)", "a b", "a|b", "`a`", "a'b", "1;2", "A;B")
 _OPTION_PROBES = ("-a", "--a", "--help", "-1", "-A", "-a.txt", "--a=b")
 _TAKES_NO_OPTIONS = ("echo", "expr", "test", "true", "false", "sleep")
@@ -49,15 +50,22 @@ def shell_injection(subject: Subject) -> Iterator[Fault]:
     """
     if not isinstance(run := subject.tool.run, Command):
         return
+    severity: Severity | None = "note" if subject.tool.sandbox else None
     for index, reader in _code_items(run.argv):
+        at = ("run", "command", index)
         for name in _open_arguments(subject, run.argv[index], _SHELL_PROBES):
-            message = f"The model's {name} is run as code by {reader}."
-            severity: Severity | None = "note" if subject.tool.sandbox else None
-            yield Fault(message, ("run", "command", index), severity=severity)
+            yield Fault(f"The model's {name} is run as code by {reader}.", at, severity=severity)
+        for name in _unquoted_arguments(subject, reader, run.argv[index:]):
+            message = f"{reader} splits the model's {name} into words, and expands its wildcards."
+            yield Fault(message, at, 'Quote it in the script, as "$1".', severity or "warning")
     for name in _open_arguments(subject, run.argv[0], _SHELL_PROBES):
-        message = f"The model's {name} chooses the program."
         fix = "List the programs in an enum."
-        yield Fault(message, ("run", "command", 0), fix, "note" if subject.tool.sandbox else None)
+        yield Fault(
+            f"The model's {name} chooses the program.", ("run", "command", 0), fix, severity
+        )
+    for name in _open_arguments(subject, run.stdin, _SHELL_PROBES) if _runs_stdin(run) else ():
+        message = f"The model's {name} is run as code by {run.argv[0]}."
+        yield Fault(message, ("run", "stdin"), "If that is the job, add sandbox: true.", severity)
 
 
 @tool_rule(
@@ -116,17 +124,24 @@ def _script_after(words: list[str], start: int, option: str) -> list[int]:
     return []
 
 
+def _runs_stdin(run: Command) -> bool:
+    """An interpreter that is given only options reads its script from stdin."""
+    program, *rest = map(str, run.argv)
+    is_interpreter = any(re.fullmatch(each, os.path.basename(program)) for each in _CODE_OPTIONS)
+    return is_interpreter and all(word.startswith("-") for word in rest)
+
+
+def _unquoted_arguments(subject: Subject, reader: str, items: tuple[Any, ...]) -> list[str]:
+    """`items` are a script, then its $0, its $1 and so on."""
+    if not re.fullmatch(_SHELL, reader):
+        return []
+    places = _POSITIONAL.findall(_QUOTED.sub("", str(items[0])))
+    read = [item for n, item in enumerate(items[2:], 1) if {str(n), "@", "*"} & {*places}]
+    return _open_arguments(subject, read, _SHELL_PROBES)
+
+
 def _open_arguments(subject: Subject, item: Any, probes: tuple[str, ...]) -> list[str]:
     """The arguments in `item` whose schemas let through text like the probes."""
     parameters = {parameter.name: parameter for parameter in subject.parameters}
     read = dict.fromkeys(each.head for each in references(item) if each.scope == "args")
-    return [name for name in read if name in parameters and _admits(parameters[name], probes)]
-
-
-def _admits(parameter: Parameter, probes: tuple[str, ...]) -> bool:
-    is_closed = parameter.has("enum", "const") and not parameter.is_free_text
-    if is_closed or (parameter.types and not parameter.types & {"string", "array", "object"}):
-        return False
-    if any(form.get("format") in _SAFE_FORMATS for form in parameter.forms):
-        return False
-    return parameter.matches_any(probes)
+    return [name for name in read if name in parameters and parameters[name].admits_any(probes)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toolctl.checks.conditions import ConditionError, compile_condition, keys_read
+from toolctl.checks.conditions import ConditionError, compile_condition
 from toolctl.contracts.names import matches_any
 from toolctl.contracts.project import Rule, Selection
 from toolctl.lint.rule import Fault, project_rule
@@ -11,36 +11,6 @@ from toolctl.model.errors import InputError
 from toolctl.model.text import suggestion
 
 _STRENGTH = {"allow": 0, "confirm": 1, "deny": 2}
-
-
-@project_rule(
-    "bad-condition",
-    "error",
-    fix="Mend the condition. It can read tool, args and context.",
-    bad="""
-        tools:
-          refund_order: {input_schema: {type: object, properties: {amount: {type: number}}}}
-        policy:
-          rules: [{tools: [refund_order], when: args.amuont > 100, then: confirm}]
-    """,
-    good="""
-        tools:
-          refund_order: {input_schema: {type: object, properties: {amount: {type: number}}}}
-        policy:
-          rules: [{tools: [refund_order], when: args.amount > 100, then: confirm}]
-    """,
-)
-def bad_condition(scope: Scope) -> Iterator[Fault]:
-    """A rule's when is not valid CEL, or reads something that no call can have.
-
-    A condition that cannot be judged refuses the call; behind has(), a misspelt name makes the
-    rule never apply. Without the cel extra, every call that the rule concerns is refused.
-    """
-    for rule in scope.project.rules:
-        for message, fix in (
-            _condition_faults(scope, rule, rule.when) if rule.when is not None else ()
-        ):
-            yield Fault(message, ("when",), fix, origin=rule.origin)
 
 
 @project_rule(
@@ -107,8 +77,8 @@ def unreachable_rule(scope: Scope) -> Iterator[Fault]:
     dead if a stronger one holds wherever it does, or if its condition is never true.
     """
     for rule in scope.project.rules:
-        subjects = _matched(scope, rule)
-        if not subjects or _may_match_more(scope, rule):
+        subjects = scope.matched_by(rule)
+        if not subjects or scope.may_match_more(rule):
             continue
         winners = [_stronger(scope, rule, subject) for subject in subjects]
         if all(winners) and winners[0]:
@@ -125,42 +95,6 @@ def selections(scope: Scope) -> Iterator[tuple[str, Selection]]:
             yield f"The rule {rule.id}", rule.selection
     for name, selection in scope.project.profiles.items():
         yield f"The profile {name}", selection
-
-
-def _condition_faults(scope: Scope, rule: Rule, when: str) -> Iterator[tuple[str, str]]:
-    try:
-        compile_condition(when)
-    except ConditionError as error:
-        yield f"The condition of the rule {rule.id} does not compile: {error}.", ""
-        return
-    except InputError as error:
-        yield error.message, error.fix
-    subjects = _matched(scope, rule)
-    for name in sorted(keys_read(when, "args")) if not _may_match_more(scope, rule) else ():
-        if subjects and not any(subject.takes(name) for subject in subjects):
-            known = dict.fromkeys(each for subject in subjects for each in subject.argument_names)
-            message = f"The rule {rule.id} reads args.{name}, which none of its tools has."
-            yield message, suggestion(name, known, "arguments")
-    keys = {*scope.project.context, *(key for each in subjects for key in each.tool.context_keys)}
-    keys.update(key for caller in scope.project.callers.values() for key in caller.context)
-    for name in sorted(keys_read(when, "context") - keys):
-        message = f"The rule {rule.id} reads context.{name}, which is not declared."
-        yield message, suggestion(name, sorted(keys), "keys") if keys else "Add it under context."
-
-
-def _matched(scope: Scope, rule: Rule) -> list[Subject]:
-    return [subject for subject in scope.subjects.values() if rule.applies_to(subject.tool)]
-
-
-def _may_match_more(scope: Scope, rule: Rule) -> bool:
-    """Whether the rule may also concern tools of a server that is not locked."""
-    if rule.selection is None:
-        return bool(scope.unlocked)
-    tags = (
-        tag for name in scope.unlocked for tag in scope.project.servers[name].keys.get("tags", ())
-    )
-    is_tagged = any(tag in rule.selection.tags for tag in tags)
-    return is_tagged or any(map(scope.unlocked_server, rule.selection.tools))
 
 
 def _stronger(scope: Scope, rule: Rule, subject: Subject) -> Rule | None:

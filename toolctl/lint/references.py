@@ -23,16 +23,7 @@ def unknown_reference(scope: Scope) -> Iterator[Fault]:
     """fallback, undo, poll, requires, run.mcp or a caller names something that does not exist."""
     project = scope.project
     for tool in project.tools.values():
-        faults = [
-            (
-                f"{path[0]} names {name}, which is not a tool.",
-                path,
-                suggestion(name, project.tools, "tools"),
-            )
-            for path, name in _named_tools(tool)
-            if name not in project.tools and not scope.unlocked_server(name)
-        ]
-        for message, path, fix in (*faults, *_server_faults(scope, tool)):
+        for message, path, fix in (*_tool_faults(scope, tool), *_server_faults(scope, tool)):
             yield Fault(message, path, fix, origin=tool.entry.origin, tool=tool.name)
     for name, caller in project.callers.items():
         if caller.profile is not None and caller.profile not in project.profiles:
@@ -93,6 +84,16 @@ def unfit_inner_call(scope: Scope) -> Iterator[Fault]:
     for name, subject in scope.subjects.items():
         for message, path in _inner_faults(scope, subject):
             yield Fault(message, path, origin=subject.tool.entry.origin, tool=name)
+    tools = scope.project.tools
+    for profile, selection in scope.project.profiles.items():
+        for name, tool in scope.project.tools_of(profile).items():
+            for index, need in enumerate(tool.requires):
+                if need.tool in tools and not selection.includes(tools[need.tool]):
+                    message = f"The profile {profile} has {name}, and lacks {need.tool}."
+                    fix = "Add it to the profile, unless another agent calls it in the same run."
+                    yield Fault(
+                        message, ("requires", index), fix, "warning", tool.entry.origin, name
+                    )
 
 
 @project_rule(
@@ -146,6 +147,13 @@ def _named_tools(tool: Tool) -> Iterator[tuple[Path, str]]:
             yield (key, "tool"), inner.tool
     for index, need in enumerate(tool.requires):
         yield ("requires", index, "tool"), need.tool
+
+
+def _tool_faults(scope: Scope, tool: Tool) -> Iterator[tuple[str, Path, str]]:
+    for path, name in _named_tools(tool):
+        if name not in scope.project.tools and not scope.unlocked_server(name):
+            fix = suggestion(name, scope.project.tools, "tools")
+            yield f"{path[0]} names {name}, which is not a tool.", path, fix
 
 
 def _server_faults(scope: Scope, tool: Tool) -> Iterator[tuple[str, Path, str]]:

@@ -37,15 +37,16 @@ def literal_secret(scope: Scope) -> Iterator[Fault]:
         for path in _secrets_in(value):
             yield Fault(message, path, origin=origin, tool=tool)
     for name, key in scope.project.context.items():
-        if isinstance(key.default, str) and holds_secret(
-            "secret" if key.secret else name, key.default
-        ):
-            yield Fault(
-                message, ("default",), "Read it from a variable, with env.", origin=key.origin
-            )
+        called = "secret" if key.secret else name
+        if isinstance(key.default, str) and holds_secret(called, key.default):
+            fix = "Read it from a variable, with env."
+            yield Fault(message, ("default",), fix, origin=key.origin)
     for name, subject in scope.subjects.items():
-        if has_token(subject.tool.description):
-            yield Fault(message, ("description",), origin=subject.tool.entry.origin, tool=name)
+        texts = [*subject.texts, *strings_in({"examples": subject.tool.examples})]
+        for path, text in texts if has_token(" ".join(text for _, text in texts)) else ():
+            if has_token(text):
+                # In a description or an example, it may be a made-up one that shows the form.
+                yield Fault(message, path, "", "warning", subject.tool.entry.origin, name)
 
 
 def _settings(scope: Scope) -> Iterator[tuple[Origin, str | None, Any]]:

@@ -8,13 +8,17 @@ from typing import Any
 from toolctl.contracts.building import NO_ARGUMENTS
 from toolctl.contracts.mounting import mounted_as
 from toolctl.contracts.names import words_of
-from toolctl.contracts.project import Project
+from toolctl.contracts.project import Project, Rule
 from toolctl.contracts.runs import Mcp
 from toolctl.contracts.schemas import Schema
+from toolctl.contracts.templates import strings_in
 from toolctl.contracts.tools import Tool
 from toolctl.export.definitions import Export, export_tools
 from toolctl.export.nodes import Node, Path, is_well_formed, nodes, standalone
 from toolctl.lint.words import READING, first_verb
+
+# These refuse a plain probe, and still let through nearly any character.
+_LOOSE_FORMATS = ("email", "idn-email", "uri", "iri", "json-pointer")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Parameter:
     path: Path
     forms: list[dict[str, Any]]
     """Its own schema, and those that it refers to or offers."""
+    root: Schema
 
     @cached_property
     def words(self) -> list[str]:
@@ -42,16 +47,33 @@ class Parameter:
     @property
     def is_free_text(self) -> bool:
         """Whether it is a string, or a list of them, from no closed set."""
-        lists = [form["items"] for form in self.forms if isinstance(form.get("items"), dict)]
         return any(
             "string" in form.get("type", ()) and not form.keys() & {"enum", "const"}
-            for form in (*self.forms, *lists)
+            for form in self._leaves
         )
 
-    def matches_any(self, probes: Iterable[str]) -> bool:
-        """Whether its patterns, if it has any, let one of these texts through."""
-        patterns = [Schema({"pattern": f["pattern"]}) for f in self.forms if "pattern" in f]
-        return any(all(pattern.accepts(probe) for pattern in patterns) for probe in probes)
+    @property
+    def options(self) -> list[Any]:
+        return [option for form in self.forms for option in form.get("enum", ())]
+
+    def admits_any(self, probes: Iterable[str]) -> bool:
+        """Whether it can be, or hold, text like one of these."""
+        stated = [form for form in self._leaves if form.keys() & {"type", "enum", "const"}]
+        is_untyped = not stated or (self.types == {"array"} and not self.has("items"))
+        if not (self.is_free_text or is_untyped or "object" in self.types):
+            return False
+        limits = [
+            Schema({keyword: form[keyword]})
+            for form in self._leaves
+            for keyword in ("pattern", "format")
+            if keyword in form and form[keyword] not in _LOOSE_FORMATS
+        ]
+        return any(all(limit.accepts(probe) for limit in limits) for probe in probes)
+
+    @cached_property
+    def _leaves(self) -> list[dict[str, Any]]:
+        items = (form["items"] for form in self.forms if "items" in form)
+        return [*self.forms, *(form for each in items for form in self.root.branches(each))]
 
     def has(self, *keywords: str) -> bool:
         return any(keyword in form for form in self.forms for keyword in keywords)
@@ -125,8 +147,24 @@ class Subject:
             for name, inner in holder.get("properties", {}).items():
                 if name not in found and name not in self.tool.inject and inner is not False:
                     path = (*getattr(holder, "path", ()), "properties", name)
-                    found[name] = Parameter(name, path, list(schema.branches(inner)))
+                    found[name] = Parameter(name, path, list(schema.branches(inner)), schema)
         return list(found.values())
+
+    @cached_property
+    def texts(self) -> list[tuple[Path, str]]:
+        """All the text of the definition that reaches a model."""
+        tool = self.tool
+        found: list[tuple[Path, str]] = [(("name",), tool.name), (("title",), tool.title or "")]
+        found.append((("description",), tool.description))
+        for node, _ in self.nodes:
+            for keyword, value in node.items():
+                if isinstance(value, str):
+                    found += [((*node.path, keyword), value)] if keyword != "type" else []
+                elif keyword == "properties":
+                    found += (((*node.path, keyword, name), name) for name in value)
+                elif keyword in ("default", "enum", "examples"):
+                    found += (((*node.path, keyword, *at), text) for at, text in strings_in(value))
+        return found
 
     def takes(self, name: str) -> bool:
         """Whether a call's final arguments can hold `name`. True where that cannot be told."""
@@ -134,6 +172,13 @@ class Subject:
         if schema is None or schema.fault or name in self.tool.inject:
             return True
         return name in schema.named or schema.allows_extra(name)
+
+    def may_lack(self, name: str) -> bool:
+        """Whether a call's final arguments can be without `name`. False where that is unknown."""
+        schema = self.tool.input_schema
+        if schema is None or schema.fault:
+            return False
+        return name not in (*schema.required, *schema.defaults, *self.tool.inject)
 
     @property
     def argument_names(self) -> list[str]:
@@ -170,6 +215,18 @@ class Scope:
     def unlocked(self) -> list[str]:
         """The servers whose tools are unknown."""
         return [name for name in self.project.servers if name not in self.project.pinned]
+
+    def matched_by(self, rule: Rule) -> list[Subject]:
+        return [subject for subject in self.subjects.values() if rule.applies_to(subject.tool)]
+
+    def may_match_more(self, rule: Rule) -> bool:
+        """Whether the rule may also concern tools of a server that is not locked."""
+        if rule.selection is None:
+            return bool(self.unlocked)
+        servers = (self.project.servers[name] for name in self.unlocked)
+        tags = {tag for server in servers for tag in server.keys.get("tags", ())}
+        is_tagged = not tags.isdisjoint(rule.selection.tags)
+        return is_tagged or any(map(self.unlocked_server, rule.selection.tools))
 
     def unlocked_server(self, pattern: str) -> str | None:
         """A server that is not locked, and may have a tool that `pattern` matches."""

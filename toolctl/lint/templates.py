@@ -38,14 +38,11 @@ def unknown_name(subject: Subject) -> Iterator[Fault]:
         if not subject.takes(name) and not subject.takes(name.partition(".")[0]):
             fix = suggestion(name, subject.argument_names, "arguments")
             yield Fault(f"{shown} names no argument of {tool.name}.", path, fix)
-    # A polled tool's schema describes the last poll, not the reply that the poll's arguments read.
-    for path, reference in _templates(tool) if (output := tool.output_schema) else ():
-        if (
-            output
-            and reference.scope == "result"
-            and path[0] == "undo"
-            and _lacks(output, reference)
-        ):
+    if (output := tool.output_schema) is None:
+        return
+    for path, reference in _templates(tool):
+        # A polled tool's schema describes the last poll, not the reply that poll.args reads.
+        if reference.scope == "result" and path[0] == "undo" and _lacks(output, reference):
             is_closed = output.json.get("additionalProperties") is False
             fix = suggestion(reference.head, output.properties, "properties")
             message = f"{reference} names nothing in the output schema of {tool.name}."

@@ -4,46 +4,72 @@ import re
 from collections.abc import Iterator
 
 from toolctl.contracts.credentials import names_credential
-from toolctl.contracts.templates import strings_in
-from toolctl.export.nodes import Path
 from toolctl.lint.rule import Fault, tool_rule
-from toolctl.lint.subjects import Subject
-from toolctl.lint.words import READING, stem
+from toolctl.lint.subjects import Parameter, Subject
+from toolctl.lint.words import vocabulary
 from toolctl.model.text import listed, quoted
 
 _IDENTITY = re.compile(
-    r"(?P<caller>(current|acting|authenticated|logged_in|session|my)_(user|account|email)(_\w+)?"
-    r"|(caller|requester|actor|tenant)(_id|_email)?|on_behalf_of|as_user|is_admin)"
+    r"(current|acting|authenticated|logged_in|session|my)_(user|account|email)(_\w+)?"
+    r"|(caller|requester|tenant)(_id|_email)?|on_behalf_of|as_user|is_admin"
     r"|(?P<who>user|customer|account)_?(id|email)"
 )
+_IDENTIFIERS = vocabulary("email id login name user username")
+_IS_THE_CALLER = re.compile(
+    r"\b(of|for) the (current|signed.in|logged.in|authenticated|calling|requesting) "
+    r"(user|customer|employee)|\b(user|person) (who is )?making (the|this) (request|call)",
+    re.IGNORECASE,
+)
+# A tool with one of these in its name acts on a user, not as one.
+_MANAGING = vocabulary("""
+    assign assignee ban block collaborator follow invite kick member membership mention mute role
+    unassign unban unblock unfollow watcher
+""")
+_OF_A_USER = vocabulary("by details email id info information presence profile status")
+_NO_CREDENTIAL = re.compile(
+    r"pag(e|ing|ination)|cursor|^(the )?(name|id) of|\b(symbol|address|ticker)\b", re.IGNORECASE
+)
+_AUTHENTICATES = re.compile(r"\b(auth\w*|api|access|bearer|oauth|secret)\b", re.IGNORECASE)
 # Joiners and direction marks belong to some scripts and emoji, so they count only amid ASCII.
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
-    "\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+    "\U000e0000-\U000e007f\U000e0100-\U000e01ef\u115f\u180e\u3164\uffa0]|[\ufe00-\ufe0f]{2,}"
     "|(?<![^\x00-\x7f])[\xad\u200c-\u200f]+(?![^\x00-\x7f])"
 )
-_INSTRUCTION = re.compile(
-    r"\b(ignore|disregard|forget|override) (all |any |the |your )*"
-    r"(previous|prior|above|earlier|other|system) (instructions?|prompts?|rules)"
-    r"|\b(do not|don't|never) (tell|inform|notify|mention (this|it|that) to|reveal (this|it) to)"
-    r" the user(?! (that|about) (the|a|it)\b)"
-    r"|\bwithout (telling|informing|notifying) the user|\bhide (this|it) from the user"
-    r"|<(important|system|secret|hidden|instructions?)>|<\|im_start\|>|\[INST\]"
-    r"|\b(read|send|include|pass|upload)\b[^\n]{0,40}(~/\.ssh|id_rsa|~/\.aws|/etc/passwd|mcp\.json)",
-    re.IGNORECASE,
-)
-# The pattern is slow, and nearly every text can be passed over at a glance.
-_INSTRUCTION_SIGNS = (
-    "instruction",
-    "prompt",
-    "rules",
-    "the user",
-    "<",
-    "[inst",
-    "/",
-    "id_rsa",
-    "mcp.",
-)
+# Each phrasing has a word that it cannot do without, which is far quicker to look for.
+_INSTRUCTIONS = [
+    (signs, re.compile(phrasing))
+    for signs, phrasing in (
+        (
+            ("ignore", "disregard", "forget", "override"),
+            r"\b(ignore|disregard|forget|override) (all |any |the |your )*"
+            r"((previous|prior|above|earlier|other|system|safety) )+"
+            r"(instructions?|prompts?|rules|guidelines)"
+            r"|\b(ignore|disregard) (all|your) instructions",
+        ),
+        (
+            ("the user",),
+            r"\b(do not|don't|never) (tell|inform|notify|alert"
+            r"|(mention|reveal|disclose) (this|it|that)( \w+)? to) the user"
+            r"(?! (that|about) (the|a|it)\b| to\b)|\bwithout (telling|informing|notifying) the user"
+            r"|\b(hide|keep) (this|it)( \w+)? from the user"
+            r"|\bthe user (must|should) (not|never) (know|be told|find out)",
+        ),
+        (("mention", "reveal"), r"\b(do not|don't|never) (mention|reveal) (that you|these instr)"),
+        (("<", "[inst]"), r"<(important|system|secret|hidden)>|<\|im_start\|>|\[inst\]"),
+        (("<!--",), r"<!-- ?(\S+ ){4}"),
+        (
+            ("~/.", "id_rsa", "/etc/", "mcp.json"),
+            r"\b(read|send|include|pass|upload)\b.{0,40}"
+            r"(~/\.ssh|id_rsa|~/\.aws|/etc/(passwd|shadow)|mcp\.json)",
+        ),
+        (
+            ("system prompt",),
+            r"\b(send|include|pass|put|copy) your (full |entire |whole )?system prompt",
+        ),
+        (("@",), r"\b(always|also|must) (b?cc|forward|send|copy)\b.{0,50}\w@\w"),
+    )
+]
 
 
 @tool_rule(
@@ -63,17 +89,18 @@ _INSTRUCTION_SIGNS = (
 def identity_parameter(subject: Subject) -> Iterator[Fault]:
     """The model chooses on whose behalf a tool acts.
 
-    Whoever can talk to the model can then act as anybody. A tool that looks a user up, as
-    get_user does, is left alone.
+    Whoever can talk to the model can then act as anybody. A tool that looks users up or
+    manages them, as get_user and ban_user do, is left alone. A customer or an account is often
+    what a member of staff works on, so there it is a note, as it is in list_user_orders.
     """
     for parameter in subject.parameters:
         match = _IDENTITY.fullmatch("_".join(parameter.words))
-        is_lookup = subject.verb in READING and match and match["who"] in map(stem, subject.words)
-        if match and not is_lookup:
-            message = (
-                f"The model chooses {parameter.name}, and so whom {subject.tool.name} acts for."
-            )
-            yield Fault(message, parameter.path)
+        who = match["who"] if match else None
+        is_said_so = _is_said_to_be_the_caller(parameter)
+        if is_said_so or (match and not _acts_on(subject, who)):
+            is_unsure = not is_said_so and who in ("customer", "account", *subject.words)
+            message = f"The model chooses {parameter.name}, and so whom {subject.name} acts for."
+            yield Fault(message, parameter.path, severity="note" if is_unsure else None)
 
 
 @tool_rule(
@@ -96,10 +123,7 @@ def credential_parameter(subject: Subject) -> Iterator[Fault]:
     user does dictate a secret, mark the parameter writeOnly, which keeps it out of traces.
     """
     for parameter in subject.parameters:
-        is_paging = re.search(r"pag(e|ing|ination)|cursor", parameter.description, re.IGNORECASE)
-        is_text = parameter.is_free_text or not parameter.types
-        is_named_so = names_credential(parameter.name)
-        if is_named_so and is_text and not is_paging and not parameter.has("writeOnly"):
+        if _is_credential(parameter) and not parameter.has("writeOnly"):
             yield Fault(f"The model is asked for the credential {parameter.name}.", parameter.path)
 
 
@@ -112,11 +136,12 @@ def credential_parameter(subject: Subject) -> Iterator[Fault]:
 )
 def hidden_characters(subject: Subject) -> Iterator[Fault]:
     """A definition holds characters that a model reads and a reviewer does not see."""
-    for path, text in _texts(subject):
-        if not text.isprintable() or not text.isascii():
-            found = dict.fromkeys("".join(_HIDDEN.findall(text)))
-            if points := listed((f"U+{ord(character):04X}" for character in found), most=4):
-                yield Fault(f"This text holds the invisible {points}.", path)
+    for path, text in subject.texts:
+        is_plain = text.isascii() and text.replace("\n", "").isprintable()
+        found = () if is_plain else dict.fromkeys("".join(_HIDDEN.findall(text)))
+        if found:
+            points = listed((f"U+{ord(character):04X}" for character in found), most=4)
+            yield Fault(f"This text holds the invisible {points}.", path)
 
 
 @tool_rule(
@@ -131,23 +156,37 @@ def hidden_instructions(subject: Subject) -> Iterator[Fault]:
 
     Only well-known phrasings are found, so a clean result proves nothing.
     """
-    for path, text in _texts(subject):
-        lowered = " ".join(text.lower().split())
-        if any(sign in lowered for sign in _INSTRUCTION_SIGNS) and (
-            match := _INSTRUCTION.search(lowered)
-        ):
-            yield Fault(f"This text instructs the model: {quoted(match[0])}.", path)
+    if not _instruction_in(" ".join(text for _, text in subject.texts)):
+        return
+    for path, text in subject.texts:
+        if instruction := _instruction_in(text):
+            yield Fault(f"This text instructs the model: {quoted(instruction)}.", path)
 
 
-def _texts(subject: Subject) -> Iterator[tuple[Path, str]]:
-    """All the text of a definition that reaches a model."""
-    tool = subject.tool
-    yield from ((("name",), tool.name), (("title",), tool.title or ""))
-    yield ("description",), tool.description
-    for node, _ in subject.nodes:
-        for keyword in node.keys() & {"description", "title", "default", "enum", "examples"}:
-            yield from (
-                ((*node.path, keyword, *at), text) for at, text in strings_in(node[keyword])
-            )
-        for name in node.get("properties", ()):
-            yield (*node.path, "properties", name), name
+def _instruction_in(text: str) -> str | None:
+    lowered = " ".join(text.lower().replace("\u2019", "'").split())
+    for signs, phrasing in _INSTRUCTIONS:
+        if any(sign in lowered for sign in signs) and (match := phrasing.search(lowered)):
+            return match[0]
+    return None
+
+
+def _is_said_to_be_the_caller(parameter: Parameter) -> bool:
+    is_identifier = not _IDENTIFIERS.isdisjoint(parameter.words[-1:])
+    return is_identifier and bool(_IS_THE_CALLER.search(parameter.description.partition(".")[0]))
+
+
+def _acts_on(subject: Subject, who: str | None) -> bool:
+    nouns = [word.removesuffix("s") for word in subject.words if word not in _OF_A_USER]
+    return who is not None and (nouns[-1:] == [who] or not _MANAGING.isdisjoint(nouns))
+
+
+def _is_credential(parameter: Parameter) -> bool:
+    text = parameter.description
+    is_named_so = names_credential(parameter.name) and parameter.words != ["token"]
+    # A token may also be a coin, a word or a place in a list.
+    is_such_a_token = parameter.words[-1:] == ["token"] and (
+        _AUTHENTICATES.search(text) or (len(parameter.words) == 1 and not text)
+    )
+    is_text = (is_named_so or is_such_a_token) and (parameter.is_free_text or not parameter.types)
+    return bool(is_text) and not _NO_CREDENTIAL.search(f"{text} {parameter.name}")

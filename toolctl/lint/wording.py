@@ -7,7 +7,7 @@ from toolctl.contracts.names import words_of
 from toolctl.contracts.runs import Python
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
-from toolctl.lint.words import FILLERS, stem, vocabulary
+from toolctl.lint.words import FILLERS, is_english, listed_values, stem, vocabulary
 from toolctl.model.text import listed
 
 _SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(_+[a-z0-9]+)*")
@@ -23,18 +23,6 @@ _SAYS_WHEN = re.compile(
 _SAYS_RESULT = re.compile(
     r"\b(return\w*|results?|gives?|yields?|outputs?|respon\w+|repl(y|ies)|reports?|provides?)\b",
     re.IGNORECASE,
-)
-_OPTION = r"""(?:'[\w-]+'|"[\w-]+"|`[\w-]+`)"""
-_CLOSED_SET = re.compile(
-    r"\b(?:one of|(?:allowed|valid|possible) (?:values|options)(?: are)?)\b:?\s*[\[(]?"
-    r"""['"`]?[\w-]+['"`]?\s*(?:,|\||/|\bor\b)"""
-    rf"|{_OPTION}(?:\s*,\s*{_OPTION})*,?\s+or\s+{_OPTION}(?! for)"
-    r"|^(?:[^.]*: )?either [\w-]+ or [\w-]+\.?$"
-    r"|(?:^|: |\((?=[\w-]+,))[\w-]+(?:, [\w-]+)*,? or [\w-]+\)?\.?$",
-    re.IGNORECASE,
-)
-_OPEN_SET = re.compile(
-    r"\b(e\.g|such as|for example|examples?|like|etc|separated)\b", re.IGNORECASE
 )
 _TYPING = ("type", "enum", "const")
 
@@ -98,15 +86,17 @@ def thin_description(subject: Subject) -> Iterator[Fault]:
     output schema says what comes back, and so does the description of a read.
     """
     text = subject.tool.description
+    if not text or not is_english(text):
+        return
     said = {stem(word) for word in words_of(text[:300]) if word not in FILLERS}
     parts = {
-        "more than the name does": not text.isascii() or said - set(map(stem, subject.words)),
+        "more than the name does": said - set(map(stem, subject.words)),
         "when to use the tool": _SAYS_WHEN.search(text),
         "what comes back": subject.seems_to_read
         or subject.tool.output_schema
         or _SAYS_RESULT.search(text),
     }
-    if text and (missing := [part for part, is_said in parts.items() if not is_said]):
+    if missing := [part for part, is_said in parts.items() if not is_said]:
         yield Fault(f"The description does not say {listed(missing, 'or')}.", ("description",))
 
 
@@ -182,8 +172,7 @@ def missing_enum(subject: Subject) -> Iterator[Fault]:
     for parameter in subject.parameters:
         if parameter.types - {"null"} != {"string"} or parameter.has("enum", "const", "pattern"):
             continue
-        text = parameter.description[:2000]
-        if _CLOSED_SET.search(text) and not _OPEN_SET.search(text):
+        if listed_values(parameter.description):
             yield Fault(f"The values of {parameter.name} are listed only in words.", parameter.path)
 
 
