@@ -1,6 +1,7 @@
 """A harness's tools for LangChain and LangGraph, and LangChain's tools under a harness."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from toolctl.model.errors import missing_extra
@@ -19,8 +20,9 @@ from toolctl.executors.loops import on_this_loop
 from toolctl.executors.waiting import BlockingWaits, Waits, finish
 from toolctl.handlers.api import ToolError
 from toolctl.harness.api import Harness
-from toolctl.harness.calls import Call, Options
-from toolctl.harness.pausing import await_decision
+from toolctl.harness.calls import PLAIN, Call, Options, Role
+from toolctl.harness.pausing import Step
+from toolctl.model.canonical import digest
 from toolctl.model.results import Result, text_for_model
 
 __all__ = ["as_tools", "register"]
@@ -97,23 +99,7 @@ class _GuardedTool(BaseTool):
     async def _answer(
         self, sent: Any, ref: str | None, config: RunnableConfig, waits: Waits
     ) -> ToolMessage | str:
-        pipeline, settings = self._harness._pipeline, config.get("configurable", {})
-        thread = None if settings.get("thread_id") is None else str(settings["thread_id"])
-        scope = pipeline.scope(thread, self._harness._profile, self._context(settings))
-        step = settings.get("checkpoint_ns") if thread and ref else None
-
-        async def make(options: Options) -> Result:
-            call = Call(self.name, sent, scope, waits, options)
-            call.ref, call.role = ref, "resume" if options.approval_id else None
-            return await pipeline.make(call)
-
-        options = Options(once=f"{thread} {step} {ref}" if step else None)
-        result = await make(options)
-        if thread and step and result.error and (waiting := result.error.approval_id):
-            from langgraph.types import interrupt
-
-            await waits.blocking(lambda: await_decision(pipeline, thread, step, waiting, interrupt))
-            result = await make(replace(options, approval_id=waiting))
+        result = await self._result(sent, ref, config.get("configurable", {}), waits)
         if ref is None:
             return text_for_model(result)
         return ToolMessage(
@@ -124,9 +110,37 @@ class _GuardedTool(BaseTool):
             artifact=result.to_dict(),
         )
 
-    def _context(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """Keys that tools.yaml declares may also stand beside `thread_id`."""
-        declared = self._harness._pipeline.toolbox.project.context
-        return {key: settings[key] for key in declared if key in settings} | settings.get(
-            "context", {}
-        )
+    async def _result(
+        self, sent: Any, ref: str | None, settings: dict[str, Any], waits: Waits
+    ) -> Result:
+        pipeline = self._harness._pipeline
+        thread = None if settings.get("thread_id") is None else str(settings["thread_id"])
+        scope = pipeline.scope(thread, self._harness._profile, settings.get("context"))
+
+        async def make(options: Options, role: Role | None = None) -> Result:
+            call = Call(self.name, sent, scope, waits, options)
+            call.ref, call.role = ref, role
+            return await pipeline.make(call)
+
+        # The namespace holds the task's id, which is the same each time a checkpoint is resumed.
+        if not (thread and ref and (task := settings.get("checkpoint_ns"))):
+            return await make(PLAIN)
+        step, key = Step(pipeline, thread, task, _interrupt), digest(task, ref, self.name, sent)
+        options = Options(once=f"{thread} {task} {ref}")
+        waiting = await waits.blocking(partial(step.paused_on, key))
+        while True:
+            if waiting is None:
+                result = await make(options)
+            else:
+                approval = await waits.blocking(partial(step.await_decision, key, waiting))
+                # If it is spent, an earlier pass has made the call, and `once` gives its result.
+                unspent = None if approval.status == "spent" else waiting
+                result = await make(replace(options, approval_id=unspent), "resume")
+            if (waiting := result.error.approval_id if result.error else None) is None:
+                return result
+
+
+def _interrupt(question: dict[str, Any]) -> Any:
+    from langgraph.types import interrupt
+
+    return interrupt(question)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from typer import Exit
 
 from toolctl.cli import exits, options
-from toolctl.cli.interaction import tell_difference
 from toolctl.cli.output import say, say_json, tell
 from toolctl.cli.projects import loaded_project
 from toolctl.model.errors import InputError
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     from toolctl.contracts.mounting import Definitions
     from toolctl.contracts.project import Project
 
+_COLOURS = {"+": "green", "-": "red"}
+
 
 def command(config: options.Config = None, as_json: options.Json = False) -> None:
     """Pin the mounted servers' tools in tools.lock, and show what has changed.
@@ -24,7 +25,7 @@ def command(config: options.Config = None, as_json: options.Json = False) -> Non
 
     Example: toolctl lock
     """
-    from toolctl.contracts.mounting import lock_file, lock_text
+    from toolctl.contracts.mounting import changes, lock_file, lock_text
 
     project = loaded_project(config)
     if not project.servers:
@@ -39,7 +40,7 @@ def command(config: options.Config = None, as_json: options.Json = False) -> Non
         {
             "name": name,
             "tools": len(tools),
-            "changes": _changes(project.pinned.get(name, []), tools),
+            "changes": changes(project.pinned.get(name, []), tools),
         }
         for name, tools in offered.items()
     ]
@@ -69,26 +70,12 @@ def _ask_servers(project: "Project") -> tuple[dict[str, "Definitions"], list[str
     return offered, faults
 
 
-def _changes(pinned: "Definitions", offered: "Definitions") -> list[dict[str, Any]]:
-    from toolctl.contracts.mounting import difference
-
-    before, after = ({tool["name"]: tool for tool in tools} for tools in (pinned, offered))
-    return [
-        {
-            "tool": name,
-            "change": "added" if name not in before else "changed" if name in after else "removed",
-            "difference": difference(before.get(name), after.get(name)),
-        }
-        for name in sorted(before.keys() | after.keys())
-        if before.get(name) != after.get(name)
-    ]
-
-
 def _show(report: list[dict[str, Any]], faults: list[str], project: "Project") -> None:
     for server in report:
         say((server["name"], "bold"), f": {counted(server['tools'], 'tool')} pinned")
         for change in server["changes"] if server["name"] in project.pinned else ():
             say(f"  {change['change']} {change['tool']}")
-            tell_difference(change["difference"] if change["change"] != "removed" else ())
+            for line in change["difference"] if change["change"] != "removed" else ():
+                say("    ", (line, _COLOURS.get(line[:1], "dim")))
     for fault in faults:
         tell(("error: ", "bold red"), fault)

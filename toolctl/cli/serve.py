@@ -1,13 +1,18 @@
 """toolctl serve"""
 
-from functools import cache
-from typing import Annotated
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from toolctl.cli import options
 from toolctl.cli.output import tell
 from toolctl.cli.projects import open_pipeline, pairs
+
+if TYPE_CHECKING:
+    from toolctl.harness.pipeline import Pipeline
+    from toolctl.server.callers import Identity
+    from toolctl.server.lifetime import Transport
 
 
 def command(
@@ -31,31 +36,35 @@ def command(
 
         from toolctl.server.callers import Identity
         from toolctl.server.gateway import Gateway
+        from toolctl.server.lifetime import serve
+        from toolctl.server.stdio import serve_stdio
 
         default = Identity("", profile, dict(pairs(context)))
         pipeline.scope(None, profile, default.context)  # Bad context is refused before any client.
         _log_without_tracebacks()
         gateway = Gateway(pipeline, default, _warn_once)
-        if address is None:
-            from toolctl.server.stdio import serve_stdio
-
-            received = asyncio.run(serve_stdio(gateway))
-            raise Exit(0 if received is None else 128 + received)
-        from toolctl.server import http
-
-        project = pipeline.toolbox.project
-        tokens = http.tokens_of(project, default)
-        listener = http.listen(address, has_tokens=bool(tokens))
-        if project.limits or any(tool.requires for tool in project.tools.values()):
-            _warn_once(
-                "requires and limits hold within a run. HTTP requests stand alone, so clients "
-                "must send a trace id (traceparent) to join them into one."
-            )
-        tell(f"Serving MCP at {http.url_of(listener)}")
-        asyncio.run(http.serve_http(gateway, listener, tokens))
+        transport = serve_stdio if address is None else _http(address, pipeline, default)
+        raise Exit(asyncio.run(serve(gateway, transport)))
 
 
-@cache
+def _http(address: str, pipeline: "Pipeline", default: "Identity") -> "Transport":
+    from toolctl.server import http
+
+    project = pipeline.toolbox.project
+    tokens = http.tokens_of(project, default)
+    for who in tokens.values():
+        pipeline.scope(who.name, who.profile, who.context)
+    listener = http.listen(address, has_tokens=bool(tokens))
+    if project.limits or any(tool.requires for tool in project.tools.values()):
+        _warn_once(
+            "requires and limits hold within a run. HTTP requests stand alone, so clients "
+            "must send a trace id (traceparent) to join them into one."
+        )
+    tell(f"Serving MCP at {http.url_of(listener)}")
+    return partial(http.serve_http, listener, tokens)
+
+
+@lru_cache(maxsize=1024)
 def _warn_once(message: str) -> None:
     tell(("warning: ", "yellow"), message)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 from toolctl.contracts.building import build_tool
 from toolctl.contracts.catalogs import effect_from_hints, entries_in
@@ -16,6 +16,7 @@ from toolctl.contracts.runs import Mcp
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.structure import sound_entry
 from toolctl.contracts.tools import Tool
+from toolctl.model.canonical import canonical
 from toolctl.model.errors import ConfigError
 from toolctl.model.problems import Problem
 
@@ -28,6 +29,12 @@ _PINS = {"type": "object", "additionalProperties": {"type": "array", "items": _D
 _LOCK = Schema(
     {"type": "object", "required": ["version", "servers"], "properties": {"servers": _PINS}}
 )
+
+
+class Change(TypedDict):
+    tool: str
+    change: Literal["added", "changed", "removed"]
+    difference: list[str]
 
 
 def mounted_as(name: str, servers: Mapping[str, Server]) -> Mcp | None:
@@ -91,7 +98,20 @@ def lock_text(pinned: Mapping[str, Definitions]) -> str:
     return json.dumps({"version": LOCK_VERSION, "servers": servers}, indent=2) + "\n"
 
 
-def difference(pinned: dict[str, Any] | None, offered: dict[str, Any] | None) -> list[str]:
+def changes(pinned: Definitions, offered: Definitions) -> list[Change]:
+    before, after = ({tool["name"]: tool for tool in tools} for tools in (pinned, offered))
+    return [
+        Change(
+            tool=name,
+            change="added" if name not in before else "changed" if name in after else "removed",
+            difference=_difference(before.get(name), after.get(name)),
+        )
+        for name in sorted(before.keys() | after.keys())
+        if canonical(before.get(name)) != canonical(after.get(name))
+    ]
+
+
+def _difference(pinned: dict[str, Any] | None, offered: dict[str, Any] | None) -> list[str]:
     """The lines in which two definitions differ, each marked - or +."""
     from difflib import unified_diff
 

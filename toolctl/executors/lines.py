@@ -3,18 +3,18 @@
 import asyncio
 import os
 import stat
-from collections.abc import Callable
 from contextlib import suppress
 
 from toolctl.model import limits
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 16
 
 
 class LineReader:
     """Iterates over a descriptor's lines. One that is past the limit comes out cut short."""
 
     def __init__(self, descriptor: int) -> None:
+        self.has_cut = False
         self._descriptor = descriptor
         self._unread = bytearray()
         self._searched = 0
@@ -29,10 +29,10 @@ class LineReader:
 
     async def _line(self) -> str:
         while (end := self._unread.find(b"\n", self._searched)) < 0:
+            self.has_cut |= len(self._unread) > limits.TRACE_LINE_BYTES
             del self._unread[limits.TRACE_LINE_BYTES :]
             self._searched = len(self._unread)
-            loop = asyncio.get_running_loop()
-            await _until_ready(self._descriptor, loop.add_reader, loop.remove_reader)
+            await self._readable()
             with suppress(BlockingIOError):
                 chunk = os.read(self._descriptor, _CHUNK)
                 if not (chunk or self._unread):
@@ -42,41 +42,61 @@ class LineReader:
         del self._unread[: end + 1]
         return line.strip()
 
+    async def _readable(self) -> None:
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        try:
+            loop.add_reader(self._descriptor, ready.set)
+        except PermissionError:
+            return  # A regular file cannot be watched, and is always ready.
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(self._descriptor)
+
 
 class LineWriter:
+    """Queues what the reader is not ready for, so a cancelled writer leaves no half of a line."""
+
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._unsent = bytearray()
-        self._flushing = asyncio.Lock()
+        self._fault: OSError | None = None
+        self._emptied = asyncio.Event()
+        self._emptied.set()
         mode = os.fstat(descriptor).st_mode
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
             os.set_blocking(descriptor, False)
 
     async def write(self, text: str) -> None:
-        """Queues whole lines, so that a writer who is cancelled leaves no half of one."""
-        self._unsent += text.encode()
+        """Never waits. Raises OSError once the reader is gone."""
+        if self._fault is None:
+            self._unsent += text.encode()
+            self._send()
+        if self._fault is not None:
+            raise self._fault
 
     async def flush(self) -> None:
-        async with self._flushing:
+        await self._emptied.wait()
+
+    def close(self) -> None:
+        """Lets go of the descriptor, whose number may be given to another file next."""
+        self._fault = self._fault or BrokenPipeError()
+        self._stop_sending()
+
+    def _send(self) -> None:
+        try:
             while self._unsent:
-                try:
-                    del self._unsent[: os.write(self._descriptor, self._unsent)]
-                except BlockingIOError:
-                    loop = asyncio.get_running_loop()
-                    await _until_ready(self._descriptor, loop.add_writer, loop.remove_writer)
+                del self._unsent[: os.write(self._descriptor, self._unsent)]
+        except BlockingIOError:
+            self._emptied.clear()
+            asyncio.get_running_loop().add_writer(self._descriptor, self._send)
+            return
+        except OSError as error:
+            self._fault = error
+        self._stop_sending()
 
-
-async def _until_ready(
-    descriptor: int,
-    watch: Callable[[int, Callable[[], None]], None],
-    unwatch: Callable[[int], object],
-) -> None:
-    ready = asyncio.Event()
-    try:
-        watch(descriptor, ready.set)
-    except PermissionError:
-        return  # A regular file cannot be watched, and is always ready.
-    try:
-        await ready.wait()
-    finally:
-        unwatch(descriptor)
+    def _stop_sending(self) -> None:
+        self._unsent.clear()
+        if not self._emptied.is_set():
+            asyncio.get_running_loop().remove_writer(self._descriptor)
+            self._emptied.set()

@@ -9,6 +9,7 @@ from toolctl.contracts.project import Project
 from toolctl.contracts.runs import Mcp, Python
 from toolctl.contracts.tools import Signature, Tool
 from toolctl.executors.base import RefusalError
+from toolctl.executors.mcp.pins import in_full
 from toolctl.executors.table import Executors
 from toolctl.executors.waiting import BlockingWaits, Waits
 from toolctl.harness.toolbox import Toolbox, why_unusable
@@ -49,6 +50,26 @@ def usable_tools(
         else:
             tools.append(tool)
     return tools, list(map(toolbox.known_secrets.text, faults))
+
+
+def offered_tools(
+    toolbox: Toolbox, profile: str | None, waits: Waits, patience: float
+) -> tuple[list[Tool], list[str]]:
+    """As `usable_tools`, but locked servers are asked too, and what has changed is left out."""
+    for server in toolbox.project.servers:
+        toolbox.executors[Mcp].start(server)
+    tools, faults = usable_tools(toolbox, profile, waits, patience)
+    withheld: set[Mcp] = set()
+    for server in toolbox.project.pinned:
+        try:
+            failures = toolbox.withheld(server, waits, patience)
+        except RefusalError as refusal:
+            # Its pins stay on offer, as it may be back by the time that they are called.
+            faults.append(toolbox.known_secrets.text(refusal.failure.message))
+            continue
+        withheld.update(Mcp(server, name) for name in failures)
+        faults += [toolbox.known_secrets.text(in_full(each)) for each in failures.values()]
+    return [t for t in tools if not (isinstance(t.run, Mcp) and t.run in withheld)], faults
 
 
 def describe_module(file: Path) -> dict[str, Signature]:

@@ -1,13 +1,14 @@
-"""Approvals for a framework that pauses a step, and runs it again with the person's answer.
+"""Approvals for a framework that pauses a step, and runs it again with the person's answers.
 
-Such a framework hands answers out by position, and parallel calls take them in any order. So a
-bare answer counts only where one call of the step has ever waited; otherwise it must name its
-approval, and whichever call reads it applies it for all.
+Such a framework hands out a step's answers by position, to whichever call asks first. So all the
+calls of a step put the same question at each position, and the ledger keeps which one it was. An
+answer then decides the approval that the person saw, and no other.
 """
 
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from toolctl.harness import approving
@@ -15,60 +16,81 @@ from toolctl.harness.calls import Answer
 from toolctl.harness.consent import current_user
 from toolctl.harness.pipeline import Pipeline
 from toolctl.ledger import runs
+from toolctl.ledger.approvals import Approval
+from toolctl.ledger.store import LedgerError
 from toolctl.model.canonical import digest
 from toolctl.model.errors import InputError
+
+Pause = Callable[[dict[str, Any]], Any]
+"""Gives the step's next answer. If there is none, it raises, and the question goes to a person."""
 
 _reading_answers = threading.Lock()
 
 
-def await_decision(
-    pipeline: Pipeline, run: str, step: str, approval_id: str, pause: Callable[[Any], Any]
-) -> None:
-    """Returns once the approval is decided. `pause` gives the next answer, or raises to wait."""
-    subject = digest("paused", step)
-    with pipeline.ledger.transaction() as sql:
-        runs.note_done(sql, run, subject, approval_id, approval_id)
-    with _reading_answers:
-        while approving.find_approval(pipeline, approval_id).status == "pending":
-            with pipeline.ledger.transaction(keep=False) as sql:
-                asked = runs.results_of(sql, run, subject)
-            reply = pause(_request(pipeline, approval_id, asked))
-            for each, answer in _answers(reply, asked).items():
-                with suppress(InputError):  # It was decided on an earlier pass.
-                    approving.decide(pipeline, each, answer)
+class Step:
+    """One step of a run, which is the same each time that it runs again."""
+
+    def __init__(self, pipeline: Pipeline, run: str, name: str, pause: Pause) -> None:
+        self._pipeline = pipeline
+        self._run = run
+        self._name = name
+        self._pause = pause
+
+    def paused_on(self, call: str) -> str | None:
+        """The latest approval that this call waited for, on an earlier pass."""
+        try:
+            asked = [self._approval(each) for each in self._recall("waits", call)]
+        except LedgerError:
+            return None  # A call that needs the ledger is refused by the pipeline.
+        return max(asked, key=lambda each: each.created).id if asked else None
+
+    def await_decision(self, call: str, approval_id: str) -> Approval:
+        self._note(approval_id, "waits", call)
+        with _reading_answers:
+            positions = count()
+            while (approval := self._approval(approval_id)).status == "pending":
+                self._take_answer(next(positions), approval)
+        return approval
+
+    def _take_answer(self, position: int, own: Approval) -> None:
+        first_open = len(self._recall("answered"))
+        shown = [self._approval(each) for each in self._recall("shown", first_open)]
+        question = next((each for each in shown if each.status == "pending"), own)
+        try:
+            reply = self._pause(_request(question))
+        except BaseException:
+            self._note(question.id, "shown", first_open)
+            raise
+        if position < first_open:
+            return
+        self._note(position, "answered")
+        if len(shown) == 1:  # Otherwise we cannot tell what the person saw, and ask again.
+            with suppress(InputError):  # It was decided elsewhere meanwhile.
+                approving.decide(self._pipeline, shown[0].id, _answer(reply))
+
+    def _approval(self, approval_id: str) -> Approval:
+        return approving.find_approval(self._pipeline, approval_id)
+
+    def _note(self, value: str | int, *subject: str | int) -> None:
+        with self._pipeline.ledger.transaction() as sql:
+            runs.note_done(sql, self._run, digest(self._name, *subject), "", value)
+
+    def _recall(self, *subject: str | int) -> list[Any]:
+        with self._pipeline.ledger.transaction(keep=False) as sql:
+            return runs.results_of(sql, self._run, digest(self._name, *subject))
 
 
-def _request(pipeline: Pipeline, approval_id: str, asked: list[str]) -> dict[str, Any]:
-    def describe(each: str) -> dict[str, Any]:
-        question = approving.find_approval(pipeline, each).question
-        args = question.args | question.injected
-        return {"approval_id": each, "tool": question.tool, "args": args, "why": question.why}
-
-    if len(asked) == 1:
-        return describe(approval_id) | {"resume_with": "True, False, or a reason to refuse"}
-    others = [
-        describe(each)
-        for each in asked
-        if each != approval_id and approving.find_approval(pipeline, each).status == "pending"
-    ]
-    hint = "{approval_id: True, False, or a reason to refuse}"
-    return describe(approval_id) | {"also_waiting": others, "resume_with": hint}
+def _request(approval: Approval) -> dict[str, Any]:
+    question = approval.question
+    args = question.args | question.injected
+    return {"approval_id": approval.id, "tool": question.tool, "args": args, "why": question.why}
 
 
-def _answers(reply: Any, asked: list[str]) -> dict[str, Answer]:
-    if isinstance(reply, Mapping) and any(each in reply for each in asked):
-        given = {each: reply[each] for each in asked if each in reply}
-    else:
-        given = {asked[0]: reply} if len(asked) == 1 else {}
-    return {each: _answer(value) for each, value in given.items()}
-
-
-def _answer(value: Any) -> Answer:
-    """Only a clear yes approves."""
-    reason = value
-    if isinstance(value, Mapping):
-        value, reason = value.get("approved"), value.get("reason")
-    approved = value is True or (isinstance(value, str) and value.lower() in ("yes", "approve"))
-    return Answer(
-        approved, current_user(), reason if isinstance(reason, str) and not approved else None
-    )
+def _answer(reply: Any) -> Answer:
+    """Only a clear yes approves. Other text is the reason for a refusal."""
+    reason = reply
+    if isinstance(reply, Mapping):
+        reply, reason = reply.get("approved"), reply.get("reason")
+    approved = reply is True or (isinstance(reply, str) and reply.lower() in ("yes", "approve"))
+    is_reason = isinstance(reason, str) and not approved
+    return Answer(approved, current_user(), reason if is_reason else None)

@@ -9,10 +9,12 @@ from toolctl.checks.admission import Admission
 from toolctl.checks.name import Resolved, resolve_name
 from toolctl.contracts.building import with_signature
 from toolctl.contracts.mounting import mount, mounted_as
+from toolctl.contracts.names import MOUNT_SEPARATOR, portable_name
 from toolctl.contracts.project import Project
 from toolctl.contracts.runs import Mcp, Python
 from toolctl.contracts.tools import Prerequisite, Signature, Tool
 from toolctl.executors.base import RefusalError
+from toolctl.executors.mcp.pins import withheld_tools
 from toolctl.executors.table import Executors
 from toolctl.executors.waiting import Waits
 from toolctl.harness.calls import Call, Ready
@@ -94,12 +96,12 @@ class Toolbox:
                 self.project = replace(self.project, tools=kept | offered)
                 self._forget()
 
-    def withheld(self, tool: Mcp, waits: Waits, patience: float | None = None) -> Failure | None:
-        """Asks the server whether the tool is still as it was locked."""
-        listing = self.executors[Mcp].listing(tool.server, waits, patience)
-        offered = next((each for each in listing if each["name"] == tool.tool), None)
-        failure: Failure | None = self.executors[Mcp].withheld(tool, offered)
-        return failure
+    def withheld(
+        self, server: str, waits: Waits, patience: float | None = None
+    ) -> dict[str, Failure]:
+        """Asks a locked server which tools differ from their pins. The names are its own."""
+        listing = self.executors[Mcp].listing(server, waits, patience)
+        return withheld_tools(server, self.project.pinned[server], listing)
 
     def close(self) -> None:
         self.executors.close()
@@ -134,7 +136,8 @@ class Toolbox:
 
     def _mount_for(self, call: Call) -> Failure | None:
         try:
-            if (server := self._server_behind(call.sent_name)) in self.project.servers:
+            server = self._server_behind(call.sent_name)
+            if server is not None and server in self.project.servers:
                 self.mount(server, call.waits)
         except RefusalError as refusal:
             return refusal.failure
@@ -146,10 +149,11 @@ class Toolbox:
         resolved = resolve_name(name, self._written.tools)
         if isinstance(resolved, Resolved):
             return _server_of(self._written.tools[resolved.name])
-        mounted = mounted_as(name, self.project.servers) or mounted_as(
-            name.partition(".")[2], self.project.servers
-        )
-        return mounted.server if mounted else None
+        # The name may have a prefix, or be spelt as it was exported. This only picks a server.
+        spelt = portable_name(name[:200])
+        found = [s for s in self.project.servers if portable_name(s + MOUNT_SEPARATOR) in spelt]
+        mounted = mounted_as(name, self.project.servers)
+        return mounted.server if mounted else max(found, key=len, default=None)
 
     def _unpinned(self, call: Call) -> Failure | None:
         """A name that the lock file lacks may be a tool that its server has gained."""
@@ -158,7 +162,7 @@ class Toolbox:
         if mounted is None or not is_locked or call.sent_name in self.project.tools:
             return None
         try:
-            return self.withheld(mounted, call.waits)
+            return self.withheld(mounted.server, call.waits).get(mounted.tool)
         except RefusalError:
             return None
 

@@ -11,6 +11,9 @@ from toolctl.ledger.approvals import Question
 from toolctl.model.text import printable
 from toolctl.server.callers import Identity, Request
 
+Answered = tuple[str, Answer | None]
+"""An approval's id, and the user's answer unless they dismissed the question."""
+
 _KEY = "approval"
 _NO_FIELDS = {"type": "object", "properties": {}}
 
@@ -44,9 +47,7 @@ class Asker:
             request_state=self._state(who, approval_id),
         )
 
-    def answer_in(
-        self, params: types.CallToolRequestParams, who: Identity
-    ) -> tuple[str, Answer | None] | None:
+    def answer_in(self, params: types.CallToolRequestParams, who: Identity) -> Answered | None:
         """Only to a question that this process put to this caller."""
         state, reply = params.request_state or "", (params.input_responses or {}).get(_KEY)
         approval_id = state.partition(".")[0]

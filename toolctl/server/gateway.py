@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from mcp import types
@@ -15,21 +15,22 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolctl import __version__
-from toolctl.contracts.runs import Mcp
-from toolctl.contracts.tools import Tool
-from toolctl.executors.base import RefusalError
-from toolctl.executors.loops import LoopWaits, on_this_loop
-from toolctl.executors.waiting import Waits
+from toolctl.executors.loops import on_this_loop
+from toolctl.executors.mcp.pins import in_full
+from toolctl.executors.waiting import Job, Waits
 from toolctl.export.definitions import export_tools
 from toolctl.harness import approving
 from toolctl.harness.calls import PLAIN, Answer, Call, Options
-from toolctl.harness.describing import usable_tools
+from toolctl.harness.describing import offered_tools
 from toolctl.harness.pipeline import Pipeline
+from toolctl.ledger.store import LedgerError
 from toolctl.model.errors import InputError
 from toolctl.model.results import Result
-from toolctl.server.asking import Asker
+from toolctl.server.asking import Answered, Asker
 from toolctl.server.callers import Callers, Identity, Request
-from toolctl.server.results import call_result, listed_tool
+from toolctl.server.results import call_result
+
+T = TypeVar("T")
 
 # A server that takes longer to start is left out of the list, and announced when it is ready.
 _LIST_PATIENCE = 10.0
@@ -47,7 +48,9 @@ class Gateway(Server[Any]):
             on_subscriptions_listen=ListenHandler(self._bus),
             get_tool_input_schema=lambda name: self._listed_schemas.get(name),
         )
+        self.middleware.clear()  # The SDK's own spans cost time, and our trace has each call.
         self._pipeline = pipeline
+        self._working: set[asyncio.Task[Any]] = set()
         self._callers = Callers(pipeline, default)
         self._asker = Asker()
         self._warn = warn
@@ -67,6 +70,12 @@ class Gateway(Server[Any]):
 
         self._pipeline.toolbox.watchers.append(announce)
 
+    async def stop_calls(self) -> None:
+        """Returns once each call that was running has stopped, and is recorded."""
+        for task in self._working:
+            task.cancel()
+        await asyncio.gather(*self._working, return_exceptions=True)
+
     async def _announce_change(self) -> None:
         await self._bus.publish(ToolsListChanged())
         for session in list(self._handshake_sessions.values()):
@@ -74,17 +83,17 @@ class Gateway(Server[Any]):
                 await session.send_tool_list_changed()
 
     async def _list_tools(self, request: Request, _: object) -> types.ListToolsResult:
-        profile, is_modern = self._callers.identity(request).profile, _is_modern(request)
-        if not is_modern:
+        profile = self._callers.identity(request).profile
+        if not _is_modern(request):
             self._remember(request)
-        tools = await on_this_loop(
-            lambda waits: waits.blocking(partial(self._offered, profile, waits))
-        )
-        definitions = export_tools(tools, "mcp").definitions
+        find = partial(offered_tools, self._pipeline.toolbox, profile, patience=_LIST_PATIENCE)
+        tools, faults = await self._apart(lambda waits: waits.blocking(partial(find, waits)))
+        export = export_tools(tools, "mcp")
+        for fault in [*faults, *(f"{name}: {why}" for name, why in export.left_out.items())]:
+            self._warn(fault)
+        definitions = export.definitions
         self._listed_schemas |= {each["name"]: each["inputSchema"] for each in definitions}
-        return types.ListToolsResult(
-            tools=[listed_tool(d, is_modern=is_modern) for d in definitions]
-        )
+        return types.ListToolsResult(tools=list(map(types.Tool.model_validate, definitions)))
 
     def _remember(self, request: Request) -> None:
         session_id = request.request.headers.get("mcp-session-id") if request.request else None
@@ -92,70 +101,62 @@ class Gateway(Server[Any]):
         if len(self._handshake_sessions) > _MOST_LISTENERS:
             del self._handshake_sessions[next(iter(self._handshake_sessions))]
 
-    def _offered(self, profile: str | None, waits: Waits) -> list[Tool]:
-        toolbox = self._pipeline.toolbox
-        for server in toolbox.project.servers:
-            toolbox.executors[Mcp].start(server)
-        tools, faults = usable_tools(toolbox, profile, waits, _LIST_PATIENCE)
-        unreachable: set[str] = set()
-        offered = [tool for tool in tools if not self._is_withheld(tool, waits, unreachable)]
-        for fault in faults:
-            self._warn(fault)
-        return offered
-
-    def _is_withheld(self, tool: Tool, waits: Waits, unreachable: set[str]) -> bool:
-        toolbox = self._pipeline.toolbox
-        if (
-            not isinstance(tool.run, Mcp)
-            or tool.run.server not in toolbox.project.pinned.keys() - unreachable
-        ):
-            return False
-        try:
-            failure = toolbox.withheld(tool.run, waits, _LIST_PATIENCE)
-        except RefusalError:
-            unreachable.add(tool.run.server)
-            return False
-        if failure is not None:
-            self._warn("\n".join([f"{tool.name} is withheld.", *failure.details[0]["difference"]]))
-        return failure is not None
-
     async def _call_tool(
         self, request: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         who, is_modern = self._callers.identity(request), _is_modern(request)
         answered = self._asker.answer_in(params, who) if params.request_state else None
-        call, result = await self._make(request, params, *answered or ())
+        call, result = await self._apart(partial(self._make, request, params, answered))
         waiting = result.error.approval_id if result.error else None
         if waiting and not answered and self._asker.can_ask(request):
             find = partial(approving.find_approval, self._pipeline, waiting)
-            question = (await on_this_loop(lambda waits: waits.blocking(find))).question
+            question = (await self._apart(lambda waits: waits.blocking(find))).question
             if is_modern:
                 return self._asker.ask_later(who, waiting, question)
             if answer := await self._asker.ask_now(request, who, question):
-                call, result = await self._make(request, params, waiting, answer)
-        return call_result(result, call.ready.tool if call.ready else None, is_modern=is_modern)
+                answered = waiting, answer
+                call, result = await self._apart(partial(self._make, request, params, answered))
+        if result.error and result.error.code == "tool-withheld":
+            self._warn(in_full(result.error))
+        return call_result(result, call.ready.tool if call.ready else None)
 
     async def _make(
         self,
         request: Request,
         params: types.CallToolRequestParams,
-        approval_id: str | None = None,
-        answer: Answer | None = None,
+        answered: Answered | None,
+        waits: Waits,
     ) -> tuple[Call, Result]:
-        waits, options = LoopWaits(), PLAIN
         progress = _Progress(request) if "progress_token" in (request.meta or ()) else None
-        if progress or approval_id:
-            options = Options(on_progress=progress, approval_id=approval_id)
-        if approval_id and answer:
-            with suppress(InputError):  # If it is past deciding, the call itself says so.
-                await waits.blocking(partial(approving.decide, self._pipeline, approval_id, answer))
+        options = PLAIN
+        if progress or answered:
+            options = Options(on_progress=progress, approval_id=answered[0] if answered else None)
         call = Call(params.name, params.arguments, self._callers.scope(request), waits, options)
-        call.role = "resume" if approval_id else None
+        if answered:
+            await waits.blocking(partial(self._resume, call, *answered))
         result = await self._pipeline.make(call)
-        waits.release()
         if progress is not None:
             await progress.sent()
         return call, result
+
+    def _resume(self, call: Call, approval_id: str, answer: Answer | None) -> None:
+        call.role = "resume"
+        with suppress(InputError, LedgerError):  # The call itself then says what is wrong.
+            if call.scope.run is None:
+                call.run = approving.find_approval(self._pipeline, approval_id).question.run
+            if answer is not None:
+                approving.decide(self._pipeline, approval_id, answer)
+
+    async def _apart(self, job: Job[T]) -> T:
+        """In a task of its own, as the SDK cancels again and again, and work needs time to stop."""
+        task = asyncio.create_task(on_this_loop(job))
+        self._working.add(task)
+        task.add_done_callback(self._working.discard)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            task.cancel()
+            raise
 
 
 class _Progress:

@@ -1,12 +1,18 @@
 """Serves many clients over Streamable HTTP, behind checks of Host, Origin and token."""
 
+import asyncio
 import hmac
 import ipaddress
 import re
+import signal
 import socket
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import uvicorn
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
@@ -76,8 +82,9 @@ def url_of(listener: socket.socket) -> str:
     return f"http://{_bracketed(host)}:{port}/mcp"
 
 
-async def serve_http(gateway: Gateway, listener: socket.socket, tokens: Tokens) -> None:
-    gateway.watch_mounts()
+async def serve_http(
+    listener: socket.socket, tokens: Tokens, gateway: Gateway, stopping: asyncio.Event
+) -> None:
     app: ASGIApp = gateway.streamable_http_app(
         transport_security=_security(listener.getsockname()[0]),
         max_request_body_size=limits.ARGUMENT_BYTES,
@@ -85,7 +92,24 @@ async def serve_http(gateway: Gateway, listener: socket.socket, tokens: Tokens) 
     )
     app = _TokenGuard(app, tokens) if tokens else app
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
-    await uvicorn.Server(config).serve([listener])
+    await _Server(config, stopping).serve([listener])
+
+
+class _Server(uvicorn.Server):
+    """Stops on our event, and leaves the signals to whoever sets it."""
+
+    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    @contextmanager
+    def capture_signals(self) -> Generator[None]:
+        yield
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._stopping.is_set():
+            self.handle_exit(signal.SIGTERM, None)  # Open event streams watch for this call.
+        return await super().on_tick(counter)
 
 
 def _security(host: str) -> TransportSecuritySettings:
@@ -107,8 +131,12 @@ class _TokenGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] != "lifespan":
-            scope[IDENTITY_KEY] = self._identify(Headers(scope=scope).get("authorization", ""))
-            if scope[IDENTITY_KEY] is None:
+            if who := self._identify(Headers(scope=scope).get("authorization", "")):
+                scope[IDENTITY_KEY] = who
+                # By this the SDK keeps a session, and the questions in it, to its own caller.
+                access = AccessToken(token="", client_id=who.name, scopes=[])
+                scope["user"] = AuthenticatedUser(access)
+            else:
                 refusal = {"error": "Send a caller's token as Authorization: Bearer."}
                 app = JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)

@@ -1,4 +1,4 @@
-"""Tools and results in MCP's shapes, for the era that a client speaks."""
+"""A call's result in MCP's shape, which suits both eras."""
 
 from typing import Any
 
@@ -11,40 +11,32 @@ from toolctl.model.results import Result, text_for_model
 META_KEY = "toolctl/result"
 
 
-def listed_tool(definition: dict[str, Any], *, is_modern: bool) -> types.Tool:
-    schema = definition.get("outputSchema")
-    if schema is not None and not _is_promised(Schema(schema), is_modern):
-        definition = {key: value for key, value in definition.items() if key != "outputSchema"}
-    return types.Tool.model_validate(definition)
-
-
-def call_result(result: Result, tool: Tool | None, *, is_modern: bool) -> types.CallToolResult:
-    meta: dict[str, Any] = {"call_id": result.call_id, "run": result.run}
+def call_result(result: Result, tool: Tool | None) -> types.CallToolResult:
     blocks = list(result.content)
     if result.truncated or not blocks:
         blocks.insert(0, {"type": "text", "text": text_for_model(result)})
-    fields: dict[str, Any] = {
-        "content": blocks,
-        "_meta": {META_KEY: meta},
-        "isError": not result.ok,
-    }
-    schema = tool.output_schema if tool else None
-    if result.error is not None:
-        meta["error"] = {
-            key: value for key, value in result.error.to_dict().items() if key != "details"
-        }
-    elif schema is None or not _is_promised(schema, is_modern):
-        if isinstance(result.data, dict):
-            fields["structuredContent"] = result.data
-    elif schema.accepts(result.data):
-        fields["structuredContent"] = result.data
-    else:
+    fields = {"content": blocks, "_meta": {META_KEY: _about(result)}, "isError": not result.ok}
+    promised = _promised_schema(tool)
+    if result.ok and promised is not None and not promised.accepts(result.data):
         # Cut, redacted or a fallback's. A client would throw away a success that does not fit.
         note = "The call succeeded, so do not repeat it. Its result is not in the usual shape."
         fields |= {"isError": True, "content": [{"type": "text", "text": note}, *blocks]}
+    elif result.ok and isinstance(result.data, dict):
+        fields["structuredContent"] = result.data
     return types.CallToolResult.model_validate(fields)
 
 
-def _is_promised(schema: Schema, is_modern: bool) -> bool:
-    """The handshake era allows only objects, and neither era can tell null from no result."""
-    return schema.json.get("type") == "object" or (is_modern and not schema.accepts(None))
+def _about(result: Result) -> dict[str, Any]:
+    """The result, without what the content already holds."""
+    about = result.to_dict()
+    about.pop("data", None)
+    about.pop("content", None)
+    if result.error and result.error.code == "tool-withheld":
+        about["error"]["details"] = []  # Some clients show a model everything.
+    return about
+
+
+def _promised_schema(tool: Tool | None) -> Schema | None:
+    """The listing gives only the schemas of objects, as the handshake era allows no other."""
+    schema = tool.output_schema if tool else None
+    return schema if schema and schema.types(schema.json) == {"object"} else None

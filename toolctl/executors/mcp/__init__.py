@@ -1,1 +1,1 @@
-"""Mounted MCP servers. Only `session` and `transports` import the SDK, which takes a second."""
+"""Mounted MCP servers. All but `pins` import the SDK, which takes a second."""

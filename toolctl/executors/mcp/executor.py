@@ -6,23 +6,24 @@ import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from toolctl.checks.bounds import places
 from toolctl.contracts import units
-from toolctl.contracts.mounting import Definitions, difference
+from toolctl.contracts.mounting import Definitions
 from toolctl.contracts.project import Project
 from toolctl.contracts.runs import Mcp
 from toolctl.executors.base import Invocation, Output, RefusalError, stopped
 from toolctl.executors.loops import in_background
+from toolctl.executors.mcp.pins import withheld_tools
 from toolctl.executors.mcp.results import call_failure, output_of
 from toolctl.executors.mcp.session import Session
+from toolctl.executors.mcp.transports import Exchange
 from toolctl.executors.waiting import BlockingWaits, Waits, finish
 from toolctl.model.results import Failure, fail
 
 _START_SECONDS = 30.0
-# One call can ask twice, to resolve and to run, and should not wait twice for a server that hangs.
-_REST_SECONDS = 1.0
 
 
 class McpExecutor:
@@ -31,109 +32,112 @@ class McpExecutor:
         self._project = project
         self._on_change = on_change
         self._start_seconds = max(_START_SECONDS, units.seconds(project.defaults.get("timeout", 0)))
-        self._pinned = {s: {d["name"]: d for d in tools} for s, tools in project.pinned.items()}
         self._sessions: dict[str, Session] = {}
+        self._last_listed: dict[str, Definitions] = {}
+        self._withheld: dict[str, dict[str, Failure]] = {}
         self._lock = threading.Lock()
+        self._pid = os.getpid()
 
     async def run(self, invocation: Invocation) -> Output:
-        return await self._attempt(invocation, is_first=True)
+        output, was_sent = await self._attempt(invocation)
+        # A server that has forgotten our session, or restarted, takes the call on a new one.
+        return output if was_sent else (await self._attempt(invocation))[0]
 
     def start(self, server: str) -> Session:
         """The server's session, which may still be starting."""
         if server not in self._project.servers:
             raise RefusalError(fail("cannot-start", f"There is no server {server} under servers."))
         with self._lock:
-            session = self._sessions.get(server)
-            if session is None or not (session.link.is_alive or _is_resting(session)):
+            session = self._own_sessions().get(server)
+            if session is None or session.is_spent:
                 if session is not None:
                     in_background(session.end())
-                session = Session(
-                    self._project.servers[server], self._start_seconds, self._on_change
+                session = self._sessions[server] = Session(
+                    self._project.servers[server],
+                    self._start_seconds,
+                    on_listed=partial(self._listed, server),
+                    on_notice=self._on_change,
                 )
-                self._sessions[server] = session
         return session
 
     def listing(self, server: str, waits: Waits, patience: float | None = None) -> Definitions:
-        """Blocks. The same list object is given until the server's tools change."""
-        return finish(self._ready(server, _Following(waits), patience)).definitions
+        """Blocks. The same list object is given until the server's tools change.
 
-    def withheld(self, tool: Mcp, offered: dict[str, Any] | None) -> Failure | None:
-        """The difference stays out of the message: a changed description is not for the model."""
-        pinned = self._pinned.get(tool.server)
-        if pinned is None or offered is None or pinned.get(tool.tool) == offered:
-            return None
-        what = (
-            "has changed since it was locked" if tool.tool in pinned else "is new, and not locked"
-        )
-        message = (
-            f"{tool.tool} of the server {tool.server} {what}. Tell the user to run toolctl lock."
-        )
-        details = [{"difference": difference(pinned.get(tool.tool), offered)}]
-        return fail("tool-withheld", message, details=details, rule="tools.lock")
+        A server that has been starting for longer than `patience` is not waited for.
+        """
+        try:
+            return finish(self._ready(server, _Following(waits), patience)).definitions
+        except RefusalError:
+            self._last_listed[server] = []  # So its tools count as a change when they come.
+            raise
 
     def close(self) -> None:
         with self._lock:
-            sessions, self._sessions = list(self._sessions.values()), {}
+            sessions, self._sessions = list(self._own_sessions().values()), {}
         for ending in [in_background(session.end()) for session in sessions]:
             ending.result()
 
+    def _own_sessions(self) -> dict[str, Session]:
+        if self._pid != os.getpid():  # After a fork, the sessions are still the parent's.
+            self._pid, self._sessions = os.getpid(), {}
+        return self._sessions
+
+    def _listed(self, server: str, definitions: Definitions) -> None:
+        if (pinned := self._project.pinned.get(server)) is not None:
+            self._withheld[server] = withheld_tools(server, pinned, definitions)
+        before, self._last_listed[server] = self._last_listed.get(server), definitions
+        if before not in (None, definitions):
+            self._on_change()
+
     async def _ready(self, server: str, waits: Waits, patience: float | None = None) -> Session:
         session = self.start(server)
-        if not session.ready.done():
-            was_running = bool(session.definitions)
-            left = (
-                None
-                if patience is None or was_running
-                else session.began + patience - time.monotonic()
-            )
-            if not await waits.future(ready := session.ready, left):
+        was_running, listed = session.is_running, session.listed()
+        if not listed.done():
+            left = patience or 2 * self._start_seconds
+            left -= 0 if was_running else time.monotonic() - session.began
+            if not await waits.future(listed, left):
                 if waits.cancelled:
                     raise RefusalError(fail("cancelled", "The call was cancelled."))
-                ready.add_done_callback(lambda done: done.exception() or self._on_change())
-                raise RefusalError(fail("unavailable", f"The server {server} is still starting."))
-            if was_running and ready.exception():
-                return await self._ready(server, waits, patience)
-        if session.ready.done():
-            session.ready.result()
-        return session
+                message = f"The server {server} has not answered yet. {session.link.last_words()}"
+                raise RefusalError(fail("unavailable", message.strip(), retryable=True))
+        if (failure := listed.result()) is None:
+            return session
+        if was_running:
+            return await self._ready(server, waits, patience)
+        raise RefusalError(failure)
 
-    async def _attempt(self, invocation: Invocation, *, is_first: bool) -> Output:
+    async def _attempt(self, invocation: Invocation) -> tuple[Output, bool]:
+        """Also gives False if the server surely never got the call."""
         target, waits = cast(Mcp, invocation.tool.run), invocation.waits
         session = await self._ready(target.server, waits)
-        offered = session.by_name.get(target.tool)
-        if offered is None:
-            message = f"The server {target.server} no longer has a tool {target.tool}."
-            return Output(failure=fail("cannot-start", message))
-        if failure := self.withheld(target, offered):
-            return Output(failure=failure)
+        if failure := self._withheld.get(target.server, {}).get(target.tool):
+            raise RefusalError(failure)
+        if target.tool not in session.names:
+            message = f"The server {target.server} has no tool {target.tool}."
+            raise RefusalError(fail("cannot-start", message))
+        exchange = Exchange()
         future = in_background(
-            session.call(target.tool, _arguments(invocation), invocation.on_progress)
+            session.call(target.tool, _arguments(invocation), invocation.on_progress, exchange)
         )
         try:
             is_done = await waits.future(future, invocation.tool.timeout)
         finally:
             future.cancel()
         if not is_done:
-            await waits.blocking(in_background(session.probe()).result)
+            session.doubt()
             failure = stopped(invocation)
-            return Output(
-                failure=replace(
-                    failure, message=f"{failure.message} {session.link.last_words()}".strip()
-                )
-            )
+            message = f"{failure.message} {session.link.last_words()}".strip()
+            return Output(failure=replace(failure, message=message)), True
         if (error := future.exception()) is None:
-            return output_of(future.result(), invocation.tool)
-        is_unsent = call_failure(target.server, session.link, error).outcome == "not-run"
-        if is_unsent or not session.link.is_alive:
+            return output_of(future.result(), invocation.tool), True
+        was_sent = exchange.may_have_arrived(error)
+        if not (was_sent and session.link.is_alive):
             # Once it has ended, its exit status and all of its stderr are in.
             await waits.future(in_background(session.end()), 5)
-        if is_unsent and is_first:
-            return await self._attempt(invocation, is_first=False)
-        return Output(failure=call_failure(target.server, session.link, error))
-
-
-def _is_resting(session: Session) -> bool:
-    return session.gave_up_at is not None and time.monotonic() - session.gave_up_at < _REST_SECONDS
+        failure = call_failure(target.server, session.link, exchange, error)
+        if failure.outcome == "unknown":
+            session.doubt()
+        return Output(failure=failure), was_sent
 
 
 def _arguments(invocation: Invocation) -> dict[str, Any]:

@@ -5,17 +5,27 @@ from contextlib import suppress
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError
+from pydantic import ValidationError
 
 from toolctl.checks.result import code_for_status
 from toolctl.contracts.templates import UnsetError
 from toolctl.contracts.tools import Tool
 from toolctl.executors.base import Output, not_json
-from toolctl.executors.mcp.transports import Link
+from toolctl.executors.mcp.transports import Exchange, Link
 from toolctl.handlers.faults import never_connected
 from toolctl.handlers.values import NotJsonError, to_json
 from toolctl.model.results import Failure, fail
+from toolctl.model.stages import Outcome
 from toolctl.model.text import shorten
+
+# The SDK gives these codes for an answer that was lost or unreadable, so the tool may have run.
+_NO_VERDICT = (
+    types.PARSE_ERROR,
+    types.INVALID_REQUEST,
+    types.CONNECTION_CLOSED,
+    types.REQUEST_TIMEOUT,
+)
 
 
 def output_of(result: types.CallToolResult, tool: Tool) -> Output:
@@ -36,39 +46,53 @@ def output_of(result: types.CallToolResult, tool: Tool) -> Output:
         return Output(failure=not_json(tool, error))
 
 
-def start_failure(server: str, link: Link, error: BaseException | None) -> Failure:
+def start_failure(
+    server: str, link: Link, exchange: Exchange, error: BaseException | None
+) -> Failure:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, UnsetError):
         return fail("cannot-start", f"The server {server} needs {error}, which is not set.")
-    if link.refused_with in (401, 403):
-        message = f"The server {server} answered {link.refused_with}. Check its headers."
+    if exchange.status in (401, 403):
+        message = f"The server {server} answered {exchange.status}. Check its headers."
         return fail("service-denied", message)
-    message = f"The server {server} is not available: {_cause(error, link)}. {link.last_words()}"
-    return fail("unavailable", message.strip(), retryable=True)
+    message = _told(f"The server {server} is not available", error, link, exchange)
+    return fail("unavailable", message, retryable=True)
 
 
-def call_failure(server: str, link: Link, error: BaseException) -> Failure:
-    if isinstance(error, SessionNotFoundError) or never_connected(error):
+def call_failure(server: str, link: Link, exchange: Exchange, error: BaseException) -> Failure:
+    if not exchange.may_have_arrived(error):
         return fail("unavailable", f"The server {server} has gone away.", retryable=True)
+    status = exchange.status or 0
     if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
-        message = f"The server {server} answered with an error: {_cause(error, link)}."
+        message = _told(f"The server {server} answered with an error", error, link, exchange)
         if error.code == types.INVALID_PARAMS:
             return fail("rejected-arguments", message, outcome="failed")
-        status = link.refused_with or 0
         code = code_for_status(status) if status > 400 else "tool-error"
-        return fail(code, message, outcome="unknown" if status >= 500 else "failed")
-    message = (
-        f"The server {server} gave no usable answer: {_cause(error, link)}. {link.last_words()}"
-    )
-    return fail("tool-crashed", message.strip(), outcome="unknown", retryable=True)
+        is_in_doubt = status >= 500 or (status < 400 and error.code in _NO_VERDICT)
+        outcome: Outcome = "unknown" if is_in_doubt else "failed"
+        return fail(code, message, outcome=outcome, retryable=status == 429 or status >= 500)
+    message = _told(f"The server {server} gave no usable answer", error, link, exchange)
+    return fail("tool-crashed", message, outcome="unknown", retryable=True)
 
 
-def _cause(error: BaseException | None, link: Link) -> str:
+def _told(opening: str, error: BaseException | None, link: Link, exchange: Exchange) -> str:
+    status = f" (HTTP {exchange.status})" if (exchange.status or 0) >= 400 else ""
+    return f"{opening}: {_cause(error)}{status}. {link.last_words()}".strip()
+
+
+def _cause(error: BaseException | None) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    status = f" (HTTP {link.refused_with})" if link.refused_with else ""
-    return shorten(str(error or "it was stopped") or type(error).__name__, 500).rstrip(".") + status
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        return shorten(f"its reply breaks the protocol at {place}: {first['msg']}", 500)
+    if error is not None and never_connected(error):
+        return "no connection could be made"
+    if error is None or (isinstance(error, ConnectionClosedError) and not error.__cause__):
+        return "the connection closed"
+    return shorten(str(error) or type(error).__name__, 500).rstrip(".")
 
 
 def _as_text(block: dict[str, Any]) -> str:

@@ -1,58 +1,77 @@
 """How we reach a server. On stdio it is a child of ours like any other, and ends as one."""
 
 import asyncio
+import json
 import os
 import subprocess
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Self
 
 import anyio
 import httpx2
 from mcp import types
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.message import SessionMessage
-from pydantic import ValidationError
 
 from toolctl.contracts import templates
 from toolctl.contracts.project import Server
 from toolctl.executors.lines import LineReader, LineWriter
 from toolctl.executors.processes import Child, Tail, short_environment
+from toolctl.handlers.faults import never_connected
 from toolctl.model import limits
+from toolctl.model.text import well_formed
+
+_exchange: ContextVar["Exchange"] = ContextVar("exchange")
+
+
+class Exchange:
+    """What HTTP has shown of one task's requests, which the SDK's errors leave out."""
+
+    def __init__(self) -> None:
+        self.status: int | None = None
+
+    def begin(self) -> None:
+        _exchange.set(self)
+
+    def may_have_arrived(self, error: BaseException) -> bool:
+        # Resuming a broken stream can fail to connect too, long after the request arrived.
+        is_unsent = self.status is None and never_connected(error)
+        return not (is_unsent or isinstance(error, SessionNotFoundError))
 
 
 class Link:
     """One attempt to reach a server, and what it has shown of its troubles."""
 
-    def __init__(self, server: Server) -> None:
-        self.log = Tail()
-        self.refused_with: int | None = None
-        """The HTTP status of the latest request, if it was an error."""
-        self.is_open = True
+    def __init__(self, server: Server, on_close: Callable[[], None]) -> None:
+        self.has_hung_up = False
         self._server = server
+        self._on_close = on_close
+        self._log = Tail()
         self._child: Child | None = None
 
     @property
     def is_alive(self) -> bool:
-        return self.is_open and (self._child is None or self._child.process.poll() is None)
+        return not self.has_hung_up and (self._child is None or self._child.process.poll() is None)
 
     def open(self) -> Any:
         """A transport for the SDK's client."""
         return self._over_http() if "url" in self._server.keys else self._over_stdio()
 
     def last_words(self) -> str:
-        ending = self._child and self._child.process.poll() is not None and self._child.ending
-        sentences = (
-            ending and f"It {ending}.",
-            (said := self.log.peek()) and f"Its stderr: {said}",
-        )
-        return " ".join(each for each in sentences if each)
+        # How it ended is news only if the ending was not our doing.
+        has_exited = self.has_hung_up and self._child and self._child.process.poll() is not None
+        ending = f"It {self._child.ending}." if self._child and has_exited else ""
+        said = self._log.peek()
+        return f"{ending} Its stderr: {said}".strip() if said else ending
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[Any]:
         async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == "POST":
-                self.refused_with = response.status_code if response.is_error else None
+            if response.request.method == "POST" and (exchange := _exchange.get(None)):
+                exchange.status = response.status_code
 
         keys = self._server.keys
         headers = templates.render_words(keys.get("headers", {}), {})
@@ -76,15 +95,33 @@ class Link:
         stderr = process.stderr.fileno()
         os.set_blocking(stderr, False)
         loop.add_reader(stderr, self._read_stderr, stderr)
+        writer = LineWriter(process.stdin.fileno())
         try:
-            yield _Incoming(process.stdout.fileno(), self), _Outgoing(process.stdin.fileno())
+            yield _Incoming(self._messages(process.stdout.fileno())), _Outgoing(writer, self)
         finally:
-            self.is_open = False
-            self._read_stderr(stderr)
-            loop.remove_reader(stderr)
-            process.stdin.close()
+            writer.close()
+            process.stdin.close()  # A server takes this as the sign to exit.
             with anyio.CancelScope(shield=True):
-                await asyncio.to_thread(_wind_down, child)
+                await asyncio.to_thread(child.has_ended, within=1)
+                self._read_stderr(stderr)
+                loop.remove_reader(stderr)
+                await asyncio.to_thread(child.stop)
+
+    def hang_up(self) -> None:
+        self.has_hung_up = True
+        self._on_close()
+
+    async def _messages(self, descriptor: int) -> AsyncIterator[SessionMessage]:
+        lines = LineReader(descriptor)
+        async for line in lines:
+            if lines.has_cut:  # It may be an answer, and its call should not wait in vain.
+                self._log.add(f"[a line on stdout over {limits.TRACE_LINE_BYTES:,} bytes]".encode())
+                break
+            if (message := _message_in(line)) is not None:
+                yield SessionMessage(message)
+            else:
+                self._log.add(f"[on stdout] {line[:1000]}\n".encode())
+        self.hang_up()
 
     def _start(self) -> Child:
         keys, pipe = self._server.keys, subprocess.PIPE
@@ -100,15 +137,20 @@ class Link:
     def _read_stderr(self, descriptor: int) -> None:
         with suppress(BlockingIOError):
             if chunk := os.read(descriptor, 1 << 20):
-                self.log.add(chunk)
+                self._log.add(chunk)
             else:
                 asyncio.get_running_loop().remove_reader(descriptor)
 
 
-def _wind_down(child: Child) -> None:
-    """A server takes the end of its stdin as the sign to exit."""
-    child.has_ended(within=1)
-    child.stop()
+def _message_in(line: str) -> types.JSONRPCMessage | None:
+    adapter = types.jsonrpc_message_adapter
+    with suppress(ValueError):
+        return adapter.validate_json(line, by_name=False)
+    # JavaScript cuts text in the middle of an emoji, and the SDK's parser refuses the half.
+    with suppress(ValueError, RecursionError):
+        mended = well_formed(json.dumps(json.loads(line), ensure_ascii=False))
+        return adapter.validate_python(json.loads(mended), by_name=False)
+    return None
 
 
 class _Stream:
@@ -120,30 +162,22 @@ class _Stream:
 
 
 class _Incoming(_Stream):
-    def __init__(self, descriptor: int, link: Link) -> None:
-        self._lines = LineReader(descriptor)
-        self._link = link
+    def __init__(self, messages: AsyncIterator[SessionMessage]) -> None:
+        self._messages = messages
 
-    async def __aiter__(self) -> AsyncIterator[SessionMessage]:
-        async for line in self._lines:
-            try:
-                message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
-            except ValidationError:
-                self._link.log.add(f"[on stdout] {line[:1000]}\n".encode())
-            else:
-                yield SessionMessage(message)
-        self._link.is_open = False
+    def __aiter__(self) -> AsyncIterator[SessionMessage]:
+        return self._messages
 
 
 class _Outgoing(_Stream):
-    def __init__(self, descriptor: int) -> None:
-        self._lines = LineWriter(descriptor)
+    def __init__(self, lines: LineWriter, link: Link) -> None:
+        self._lines = lines
+        self._link = link
 
     async def send(self, item: SessionMessage) -> None:
-        await self._lines.write(
-            item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
-        )
+        line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
         try:
-            await self._lines.flush()
+            await self._lines.write(line + "\n")
         except OSError as error:
+            self._link.hang_up()
             raise anyio.BrokenResourceError from error
