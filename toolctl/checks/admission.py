@@ -1,7 +1,8 @@
 """The checks between a resolved name and execution that need no state, in their one order."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from toolctl.checks.arguments import check_arguments
 from toolctl.checks.bounds import check_bounds
@@ -13,8 +14,7 @@ from toolctl.model.results import Failure, Repair, fail
 from toolctl.model.text import listed
 
 
-@dataclass(slots=True)
-class Admitted:
+class Admitted(Struct):
     args: dict[str, Any]
     """The final arguments: repaired, with defaults, and with what is injected."""
     repairs: list[Repair]
@@ -45,7 +45,7 @@ class Admission:
             return failure
         if self._has_bounds and (failure := check_bounds(tool, args)):
             return failure
-        decision = self._policy.decide(args, context)
+        decision = self._policy.constant or self._policy.decide(args, context)
         if isinstance(decision, Failure):
             return decision
         return Admitted(args, arguments.repairs, decision)

@@ -1,8 +1,10 @@
 """Judges a call's arguments against the schema that the model was shown."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from msgspec import Struct
 
 from toolctl.checks.parsing import parse_arguments
 from toolctl.checks.repairs import has_stray_null, repair_values
@@ -16,8 +18,7 @@ from toolctl.model.results import Failure, Repair, fail
 _WHOLE = "The arguments"
 
 
-@dataclass(slots=True)
-class Arguments:
+class Arguments(Struct):
     """Arguments that fit, after repairs and with defaults. Nothing is injected yet."""
 
     values: dict[str, Any]

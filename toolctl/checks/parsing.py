@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+import msgspec
+
 from toolctl.handlers.values import NotJsonError, to_json
 from toolctl.model import limits
 from toolctl.model.canonical import canonical
@@ -15,11 +17,16 @@ _OPEN_TOKEN = re.compile(r"(t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|[.eE][-+]?|u[0-9a-fA-F
 _SPACE = re.compile(r"\s*")
 _SEND_AGAIN = "Send the arguments again as one JSON object."
 
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+_encode = msgspec.json.Encoder().encode
+
 
 def parse_arguments(sent: Any, repairs: list[Repair] | None) -> dict[str, Any] | Failure:
     """A fresh copy of the arguments. Repairs are made, and listed, only if `repairs` is a list."""
     try:
         if isinstance(sent, str):
+            if (plain := _plain_object(sent)) is not None:
+                return plain
             sent = _from_text(sent, repairs)
             if isinstance(sent, Failure):
                 return sent
@@ -38,6 +45,21 @@ def decode_json(text: str) -> Any:
     if end < len(text):
         raise json.JSONDecodeError("Extra data", text, end)
     return to_json(value, mend_text=False)
+
+
+def _plain_object(text: str) -> dict[str, Any] | None:
+    """The quick way for nearly every call. Whatever it cannot vouch for is read with care."""
+    if len(text) > limits.ARGUMENT_BYTES or "\\u003" in text:
+        return None
+    try:
+        value = _decode_object(text)
+        # A repeated key would take a colon away with it, and only an escape could add one.
+        if _encode(value).count(b":") != text.count(":"):
+            return None
+    except (ValueError, RecursionError):
+        return None
+    is_too_short_to_pass_a_limit = len(text) < 2 * limits.NESTING
+    return value if is_too_short_to_pass_a_limit else to_json(value)
 
 
 def _from_text(text: str, repairs: list[Repair] | None, *, is_inner: bool = False) -> Any:

@@ -32,10 +32,10 @@ class Policy:
         default_rule = "default" if project.rules or project.default_verdict else None
         self._default = self._outcome(project.default_verdict or "allow", default_rule, "")
         self.context_keys = {key for rule in rules for key in keys_read(rule.when or "", "context")}
+        self.constant = None if any(r.when is not None for r in rules) else self.decide({}, {})
+        """The decision on every call, where no rule has a condition."""
 
     def decide(self, args: dict[str, Any], context: dict[str, Any]) -> Decision | Failure:
-        if not self._rules:
-            return self._default
         holding: Rule | None = None
         undecided: Failure | None = None
         for rule in self._rules:

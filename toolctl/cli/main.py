@@ -1,6 +1,7 @@
 """The entry point: it finds the command, and turns every ending into a message and an exit code."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,7 @@ _GROUPS = {
 
 
 def main() -> NoReturn:
+    gc.set_threshold(20_000)  # Imports make no garbage, and looking for it slows the start.
     arguments = sys.argv[1:]
     as_json = "--json" in arguments
     for ending in (signal.SIGTERM, signal.SIGHUP):
@@ -61,6 +63,7 @@ def main() -> NoReturn:
         place = f" {error.filename}" if error.filename else " a file"
         _report(InputError(f"Cannot use{place}: {error.strerror}.", _advice(error)), as_json=False)
         status = _abandon_stdout(exits.UNUSABLE_INPUT)
+    gc.freeze()  # Everything is closed by now, so Python need not search the heap on its way out.
     sys.exit(status)
 
 

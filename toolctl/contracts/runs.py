@@ -43,6 +43,7 @@ class Function:
 
     call: Callable[[dict[str, Any], Any], Any]
     is_async: bool
+    takes_context: bool
 
 
 RunSpec = Python | Command | Http | Mcp | Function

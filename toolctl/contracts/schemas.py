@@ -1,7 +1,7 @@
 """A JSON Schema: its verdict on a value, and what it says about an object's properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -44,9 +44,10 @@ class Schema:
         """Why this schema cannot be used, if it cannot. Such a schema accepts nothing."""
         return self._compiled if isinstance(self._compiled, ValueError) else None
 
-    def accepts(self, value: Any) -> bool:
+    @cached_property
+    def accepts(self) -> Callable[[Any], bool]:
         validator = self._compiled
-        return not isinstance(validator, ValueError) and validator.is_valid(value)
+        return (lambda _: False) if isinstance(validator, ValueError) else validator.is_valid
 
     def errors(self, value: Any) -> Iterator[Error]:
         validator = self._compiled

@@ -1,8 +1,9 @@
 """What an executor is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from toolctl.contracts import templates
 from toolctl.contracts.tools import Tool
@@ -14,8 +15,7 @@ from toolctl.model.stages import Outcome
 Progress = Callable[[float, float | None, str | None], None]
 
 
-@dataclass(slots=True)
-class Invocation:
+class Invocation(Struct):
     """A call that has passed every check."""
 
     tool: Tool
@@ -38,8 +38,7 @@ class Invocation:
             self.on_progress(done, total, message)
 
 
-@dataclass(slots=True)
-class Output:
+class Output(Struct):
     """How one attempt ended. Executors judge `outcome` as if every tool were a write."""
 
     data: Any = None

@@ -11,15 +11,22 @@ from toolctl.handlers.values import NotJsonError, to_json
 from toolctl.model.results import fail
 from toolctl.model.stages import Outcome, Stage
 
+_CONTAINERS = frozenset({dict, list})
+
 
 class FunctionExecutor:
     async def run(self, invocation: Invocation) -> Output:
-        function, waits = cast(Function, invocation.tool.run), invocation.waits
-        if not function.is_async and not waits.has_loop and invocation.tool.timeout is None:
-            return _call(function, invocation, _Caller(invocation))
-        if function.is_async and waits.has_loop:
-            return await _await_here(function, invocation)
-        return await _run_elsewhere(function, invocation)
+        function, has_loop = invocation.tool.run, invocation.waits.has_loop
+        assert type(function) is Function
+        if function.is_async != has_loop or (invocation.tool.timeout is not None and not has_loop):
+            return await _run_elsewhere(function, invocation)
+        caller = _Caller(invocation) if function.takes_context else None
+        if not has_loop:
+            return _call(function, invocation, caller)
+        # A task's cancellation passes through here, and the pipeline records it.
+        if invocation.tool.timeout is None:
+            return await _await(function, invocation, caller)
+        return await _await_in_time(function, invocation)
 
     def close(self) -> None:
         pass
@@ -49,15 +56,15 @@ class _Caller:
             self._invocation.progress(done, total, message)
 
 
-def _start(function: Function, invocation: Invocation, caller: _Caller) -> Any:
+def _start(function: Function, invocation: Invocation, caller: _Caller | None) -> Any:
     # A retry, the ledger and undo read the arguments later, so the function gets its own.
     args = invocation.args
-    if any(type(value) in (dict, list) for value in args.values()):
+    if not _CONTAINERS.isdisjoint(map(type, args.values())):
         args = to_json(args)
-    return function.call(args, Context(invocation.context, caller))
+    return function.call(args, caller and Context(invocation.context, caller))
 
 
-def _call(function: Function, invocation: Invocation, caller: _Caller) -> Output:
+def _call(function: Function, invocation: Invocation, caller: _Caller | None) -> Output:
     try:
         result = _start(function, invocation, caller)
     except (Exception, SystemExit) as error:
@@ -65,7 +72,7 @@ def _call(function: Function, invocation: Invocation, caller: _Caller) -> Output
     return _output(invocation, result)
 
 
-async def _await(function: Function, invocation: Invocation, caller: _Caller) -> Output:
+async def _await(function: Function, invocation: Invocation, caller: _Caller | None) -> Output:
     try:
         result = await _start(function, invocation, caller)
     except (Exception, SystemExit) as error:
@@ -73,15 +80,12 @@ async def _await(function: Function, invocation: Invocation, caller: _Caller) ->
     return _output(invocation, result)
 
 
-async def _await_here(function: Function, invocation: Invocation) -> Output:
-    """A task's cancellation passes through here, and the pipeline records it."""
-    caller, timeout = _Caller(invocation), invocation.tool.timeout
-    if timeout is None:
-        return await _await(function, invocation, caller)
+async def _await_in_time(function: Function, invocation: Invocation) -> Output:
     import asyncio
 
+    caller = _Caller(invocation)
     try:
-        async with asyncio.timeout(timeout):
+        async with asyncio.timeout(invocation.tool.timeout):
             return await _await(function, invocation, caller)
     except TimeoutError:
         caller.has_gone = True

@@ -37,6 +37,7 @@ class Handler:
         self._converters = [(n, s.convert) for n, s in self._shapes.items() if s.convert]
         every = self._signature.parameters.values()
         self._positional = [each for each in every if each.kind is each.POSITIONAL_ONLY]
+        self._is_plain = not (self._contexts or self._fields or self._positional)
         self.takes_context = bool(self._contexts)
         self.is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
@@ -49,13 +50,13 @@ class Handler:
                     keywords[name] = convert(keywords[name])
                 except (ValueError, TypeError, ArithmeticError) as error:
                     raise RefusedValueError(_refusal(name, error), "parameterization") from None
+        if self._is_plain:
+            return self._function(**keywords)
         for name in self._contexts:
             keywords[name] = context
         for name, field in self._fields.items():
             if name not in keywords and not field.is_required():
                 keywords[name] = field.get_default(call_default_factory=True)
-        if not self._positional:
-            return self._function(**keywords)
         positional = [keywords.pop(each.name, each.default) for each in self._positional]
         return self._function(*positional, **keywords)
 

@@ -105,7 +105,7 @@ class Call:
         self.scope = scope
         self.waits = waits
         self.options = options
-        self.started = time.perf_counter()
+        self.started = time.perf_counter_ns()
         self.ref: str | None = None
         self.role: Role | None = None
         self.parent: str | None = None
@@ -139,7 +139,7 @@ class Call:
 
     def start(self, waits: Waits) -> None:
         """For a call that was set up ahead of its turn."""
-        self.waits, self.started = waits, time.perf_counter()
+        self.waits, self.started = waits, time.perf_counter_ns()
 
     def invocation(self) -> Invocation:
         on_progress = self.options.on_progress and self._report_progress

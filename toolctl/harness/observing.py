@@ -24,7 +24,7 @@ def observe_start(tool: Tool, output: Output) -> Output:
 def observe(tool: Tool, output: Output) -> Output:
     data = output.data
     output.failure = reported_failure(data, tool)
-    if output.failure is None and not isinstance(tool.run, Mcp):
+    if output.failure is None and type(data) is dict and not isinstance(tool.run, Mcp):
         output.data = unwrapped(data)
         if output.data is not data and tool.fails_when and tool.fails_when.matches(output.data):
             output.failure = reported_failure(output.data, tool)

@@ -91,11 +91,11 @@ class Pipeline:
         call.args, call.rule = admitted.args, admitted.decision.rule
         call.repairs += admitted.repairs
         is_gated = call.ready.has_state or admitted.decision.needs_approval
-        if call.options is not PLAIN:
-            is_gated = is_gated or call.options.asks_ledger(call.tool)
+        is_plain = call.options is PLAIN
+        is_gated = is_gated or (not is_plain and call.options.asks_ledger(call.tool))
         if is_gated and (stopped := await self._pass_gate(call, admitted.decision)):
             return stopped
-        if call.is_rehearsal:
+        if not is_plain and call.is_rehearsal:
             return _rehearsal(call, admitted.decision)
         if call.options.mock is not ABSENT:
             return observe(call.tool, Output(call.options.mock))

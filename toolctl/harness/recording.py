@@ -1,7 +1,6 @@
 """Turns a call into its trace lines and its Result. Nothing leaves here with a secret in it."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +32,7 @@ from toolctl.trace.writer import Clock, TraceWriter
 _MESSAGE_WIDTH = 6000
 _DETAILS_BYTES = 16_000
 _NAME_WIDTH = 300
+_SHORT_TEXT = 1_000_000
 
 
 class Recorder:
@@ -46,7 +46,7 @@ class Recorder:
         """Writes the call line. A call that would leave no evidence must not run."""
         if self._writer is None:
             return None
-        tool, scope = call.ready.tool if call.ready else None, call.scope
+        scope = call.scope
         event = CallEvent(
             v=FORMAT_VERSION,
             ts=self._now(),
@@ -61,13 +61,15 @@ class Recorder:
             role=call.role,
             dry_run=call.options.dry_run,
         )
-        if tool is None or tool.name != call.sent_name:
-            event.tool, event.resolved = _name(call), tool.name if tool else None
-        if tool is not None:
-            event.effect, event.idempotent = tool.effect, tool.idempotent and tool.effect != "read"
+        if call.ready is None:
+            event.tool = _name(call)
+        else:
+            tool = call.ready.tool
+            event.effect, event.idempotent = tool.effect, tool.effect != "read" and tool.idempotent
+            if tool.name != call.sent_name:
+                event.tool, event.resolved = _name(call), tool.name
         try:
-            self._writer.follow_removal()
-            self._writer.write(event)
+            self._writer.write(event, is_first=True)
         except OSError as error:
             message = f"The trace cannot be written in {self.folder}: {error.strerror}."
             return fail("trace-unwritable", f"{message} The tool was not run.")
@@ -76,16 +78,22 @@ class Recorder:
     def conclude(self, call: Call, output: Output) -> tuple[Result, ResultEvent]:
         """The result, and the line for `write` once the ledger has it too."""
         redactor = call.scope.redactor
-        result = Result(call.tool.name if call.ready else _name(call), call.id, call.run)
+        name = call.ready.tool.name if call.ready else _name(call)
+        duration_ms = (time.perf_counter_ns() - call.started) // 1000 / 1000
+        result = Result(name, call.id, call.run, None, None, duration_ms, call.attempts)
+        result.rule, result.served_by = call.rule, call.served_by
         event = ResultEvent(
-            v=FORMAT_VERSION, ts=self._now(), run=call.run, call_id=call.id, tool=result.tool
+            v=FORMAT_VERSION,
+            ts=self._now(),
+            run=call.run,
+            call_id=call.id,
+            ok=output.failure is None,
+            tool=name,
+            duration_ms=duration_ms,
+            attempts=call.attempts,
+            rule=call.rule,
+            served_by=call.served_by,
         )
-        event.duration_ms = result.duration_ms = (
-            round((time.perf_counter() - call.started) * 1e6) / 1e3
-        )
-        event.attempts = result.attempts = call.attempts
-        event.rule = result.rule = call.rule
-        event.ok = output.failure is None
         if output.failure is not None:
             result.error = _safe(output.failure, redactor)
             event.error = _fields(result.error)
@@ -98,7 +106,6 @@ class Recorder:
             event.log = shorten(redactor.text(well_formed(output.log)), 4 * _MESSAGE_WIDTH)
         if call.duplicate is not None:
             event.duplicate_of = result.duplicate_of = call.duplicate.call_id
-        event.served_by = result.served_by = call.served_by
         return result, event
 
     def attempt(self, call: Call, failure: Failure, wait: float) -> None:
@@ -142,23 +149,21 @@ def _name(call: Call) -> str:
 
 def _recordable(args: Any, redactor: Redactor) -> Any:
     """The arguments as sent, or as near to that as a trace line can hold."""
-    if not redactor.secrets:
-        with suppress(TypeError, ValueError, RecursionError, OverflowError):
-            encoded = encode(args)
-            # Anything that might be past a reader's limits takes the careful way.
-            if len(encoded) < 2 * limits.NESTING and b"null" not in encoded:
-                return Raw(encoded)
+    if not redactor.secrets and type(args) is str and args.isascii() and len(args) < _SHORT_TEXT:
+        return args
     try:
         plain = redactor.value(to_json(args))
     except NotJsonError as error:
         return f"<arguments that hold {error}>"
-    return plain if size_of(plain) <= limits.ARGUMENT_BYTES else truncated(plain, 1_000_000)
+    encoded = encode(plain)
+    return Raw(encoded) if len(encoded) <= limits.ARGUMENT_BYTES else truncated(plain, _SHORT_TEXT)
 
 
 def _fill_in_data(result: Result, output: Output, call: Call) -> Raw:
-    redactor, most = call.scope.redactor, call.tool.max_output
-    is_cut = output.full_size is not None and isinstance(output.data, str) and not call.duplicate
-    result.data = redactor.value(output.data + "…" if is_cut else output.data)
+    redactor, most, data = call.scope.redactor, call.tool.max_output, output.data
+    if output.full_size is not None and isinstance(data, str) and not call.duplicate:
+        data += "…"
+    result.data = redactor.value(data) if redactor.secrets else data
     encoded = encode(result.data)
     if output.full_size is not None or len(encoded) > most:
         result.truncated, result.original_bytes = True, output.full_size or len(encoded)

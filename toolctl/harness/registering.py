@@ -39,7 +39,7 @@ def tool_for(
     )
     tool = replace(
         tool,
-        run=Function(handler.call, handler.is_async),
+        run=Function(handler.call, handler.is_async, handler.takes_context),
         timeout=tool.timeout if "timeout" in tool.entry.keys else None,
         input_schema=tool.input_schema if "input_schema" in entry.keys else None,
     )

@@ -20,15 +20,15 @@ class Clock:
     """Timestamps for events. Only the microseconds are formatted afresh each time."""
 
     def __init__(self) -> None:
-        self._second = (0, "")
+        self._second = ("", "")
 
     def now(self) -> str:
-        whole, micros = divmod(time.time_ns() // 1000, 1_000_000)
+        nanos = str(time.time_ns())
         second, prefix = self._second
-        if whole != second:
-            prefix = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(whole))
-            self._second = whole, prefix
-        return f"{prefix}.{str(1_000_000 + micros)[1:]}Z"
+        if nanos[:-9] != second:
+            prefix = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(nanos[:-9])))
+            self._second = nanos[:-9], prefix
+        return f"{prefix}.{nanos[-9:-3]}Z"
 
 
 class TraceWriter:
@@ -36,25 +36,21 @@ class TraceWriter:
         self.folder = folder
         self._lock = threading.Lock()
         self._file = -1
-        self._day = ""
+        self._end_of_day = ""
 
-    def write(self, event: Event) -> None:
-        """Raises OSError unless the whole line was written."""
+    def write(self, event: Event, *, is_first: bool = False) -> None:
+        """Raises OSError unless the whole line was written.
+
+        Before a call's first line it looks whether the file has been deleted, and starts anew.
+        """
         line = _encode(event) + b"\n"
         with self._lock:
-            if event.ts[:10] > self._day:
+            if event.ts > self._end_of_day or (is_first and not os.fstat(self._file).st_nlink):
                 self._open(event.ts[:10])
             # One write a line: appends from several processes then never interleave.
-            written = os.write(self._file, line)
-            if written < len(line):
+            if os.write(self._file, line) < len(line):
                 self._close()
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    def follow_removal(self) -> None:
-        """Starts a new file if the open one has been deleted, where lines would be lost."""
-        with self._lock:
-            if self._file >= 0 and os.fstat(self._file).st_nlink == 0:
-                self._close()
 
     def close(self) -> None:
         with self._lock:
@@ -68,7 +64,7 @@ class TraceWriter:
         size = os.fstat(self._file).st_size
         if size and os.pread(self._file, 1, size - 1) != b"\n" and self._is_still(size):
             os.write(self._file, b"\n")
-        self._day = day
+        self._end_of_day = f"{day}T24"
 
     def _is_still(self, size: int) -> bool:
         """Tells a torn line from one that another process is in the middle of writing."""
@@ -78,4 +74,4 @@ class TraceWriter:
     def _close(self) -> None:
         if self._file >= 0:
             os.close(self._file)
-        self._file, self._day = -1, ""
+        self._file, self._end_of_day = -1, ""
