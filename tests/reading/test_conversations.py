@@ -1,5 +1,7 @@
 """Message logs: each API's shape, and how results find their calls."""
 
+import json
+
 import pytest
 from google.genai import types as gemini
 from langchain_core.load import dumpd
@@ -13,6 +15,7 @@ from langchain_core.messages import (
 from msgspec import UNSET
 
 from tests.reading.logs import answers, asks, calls, chat_call, only_run, pairs, read, save, words
+from toolctl.model.errors import InputError
 from toolctl.trace.overview import overview_of
 
 HELLO = {"role": "user", "content": "Hello"}
@@ -87,6 +90,48 @@ def test_runs_without_ids_are_named_by_their_place(tmp_path):
     names = ["y.json#1", "y.json#2", "a/x.jsonl:1", "a/x.jsonl:2"]
     assert [run.id for run in read(tmp_path / "logs")[0]] == names
     assert [run.id for run in read(lines, run_id="x.jsonl:2")[0]] == ["x.jsonl:2"]
+
+
+TALK = [HELLO, asks(chat_call("a")), answers("a", "4")]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"x": TALK, "y": {"messages": TALK}},
+        {"version": 2, "samples": [{"id": key, "messages": TALK} for key in "xy"]},
+        [{"id": key, "messages": json.dumps(TALK)} for key in "xy"],
+        [{"id": key, "input_messages": TALK[:1], "output_messages": TALK[1:]} for key in "xy"],
+        [{"id": key, "trace_id": "t", "name": "n", "start_time": 1, "traj": TALK} for key in "xy"],
+    ],
+)
+def test_a_file_may_hold_its_conversations_in_many_ways(tmp_path, document):
+    runs, _ = read(save(tmp_path / "log.json", [document]))
+    assert [(run.id, pairs(run)) for run in runs] == [
+        (key, [("get_stock", "{}", "4", None)]) for key in "xy"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [(True, "4"), ("no", "no"), ({"message": "no"}, "no"), (False, None)]
+)
+def test_an_error_beside_a_chat_result_is_a_mark(tmp_path, error, message):
+    result = only_run(tmp_path, *TALK[:2], answers("a", "4", error=error)).events[-1]
+    assert (result.error and result.error.message) == message
+
+
+def test_gemini_messages_may_lie_in_a_sessions_events(tmp_path):
+    call = gemini.Part.from_function_call(name="f", args={"n": 1})
+    answer = gemini.Part.from_function_response(name="f", response={"result": 4})
+    contents = gemini.ModelContent(parts=[call]), gemini.UserContent(parts=[answer])
+    events = [{"author": "clerk", "content": each.to_json_dict()} for each in contents]
+    run = only_run(tmp_path, {"id": "s", "events": events})
+    assert (run.id, pairs(run)) == ("s", [("f", {"n": 1}, 4, None)])
+
+
+def test_parts_of_an_unknown_kind_are_refused_and_not_read_as_empty(tmp_path):
+    with pytest.raises(InputError, match="not in a known format"):
+        only_run(tmp_path, [{"parts": [{"part_kind": "tool-call", "tool_name": "f"}]}])
 
 
 def test_responses_pairs_on_call_id_and_knows_who_ran_what(tmp_path):

@@ -78,6 +78,13 @@ def test_a_torn_line_costs_only_itself_wherever_it_tore(tmp_path, values):
             assert (runs, report.skipped_lines) == (clean, 1), whole[:length]
 
 
+def test_a_line_is_saved_from_behind_a_torn_one_whatever_the_two_hold(tmp_path):
+    torn = json.dumps(TRACE[1] | {"data": [{"n": n} for n in range(5000)]})[:-9]
+    awkward = [TRACE[0] | {"args": {"\\": '}\\"{', "path": "C:\\", '"': "{"}}]
+    runs, report = read_bytes(tmp_path, torn + jsonl(awkward))
+    assert (runs, report.skipped_lines) == (read_bytes(tmp_path, jsonl(awkward))[0], 1)
+
+
 def test_each_bad_line_is_named_and_the_rest_is_read(tmp_path):
     deep = json.loads("[" * 250 + "]" * 250)
     lines = [

@@ -150,6 +150,56 @@ def test_only_broken_json_looks_like_broken_json(tmp_path, recorded, args, freef
     assert (call.tool, call.args, call.freeform) == ("f", args, freeform)
 
 
+ATTRIBUTES = tool("f", arguments="{}", result="4")
+SPELLINGS = {
+    "zipkin": {"traceId": TRACE, "id": "1", "name": "x", "tags": ATTRIBUTES}
+    | {"timestamp": SECOND * 10**6, "duration": 2 * 10**6},
+    "javascript": {"_spanContext": {"traceId": TRACE, "spanId": "1"}, "name": "x"}
+    | {"attributes": ATTRIBUTES, "startTime": [SECOND, 0], "endTime": [SECOND + 2, 0]},
+    "a database's row": {"TraceId": TRACE, "SpanId": "1", "SpanName": "x"}
+    | {"SpanAttributes": ATTRIBUTES, "Timestamp": "2001-09-09 01:46:40", "Duration": 2 * SECOND},
+    "attributes as text": span("1", 0, 2, json.dumps(ATTRIBUTES)),
+    "a tree": {"spans": [span("0", 0, 3, {}, child_spans=[span("1", 0, 2, ATTRIBUTES)])]},
+}
+
+
+@pytest.mark.parametrize("writer", SPELLINGS)
+def test_a_span_reads_the_same_whoever_wrote_it(tmp_path, writer):
+    run = only_run(tmp_path, SPELLINGS[writer])
+    assert (run.id, run.events) == (TRACE, only_run(tmp_path, span("1", 0, 2, ATTRIBUTES)).events)
+
+
+def test_a_tracers_view_of_a_langchain_tool_becomes_the_models(tmp_path):
+    sent = {"input_str": "{'n': 1}", "tags": [], "inputs": {"n": 1}, "kwargs": {"name": "f"}}
+    message = {"type": "tool", "content": "no", "tool_call_id": "a", "status": "error"}
+    content = {"arguments": sent, "result": {"output": message, "kwargs": {}}}
+    attributes = tool("f", **{key: json.dumps(value) for key, value in content.items()})
+    run = only_run(tmp_path, span("1", 0, 1, attributes))
+    assert (pairs(run), calls(run)[0].ref) == ([("f", {"n": 1}, "no", False)], "a")
+
+
+def test_a_span_without_an_id_finds_its_call_and_a_garbled_call_needs_no_span(tmp_path):
+    garbled = proposal("b", "f")
+    garbled["parts"][0]["arguments"] = '{"n": '
+    run = only_run(
+        tmp_path,
+        span("1", 0, 1, model([text("user", "Go.")], [garbled, proposal("a", "f")])),
+        span("2", 2, 3, tool("f", arguments="1", result="4")),
+    )
+    assert pairs(run) == [("f", '{"n": ', ..., None), ("f", {"n": 1}, "4", None)]
+
+
+def test_building_an_agent_is_no_run(tmp_path):
+    created = span("1", 0, 1, {"gen_ai.system_instructions": "Be brief."})
+    assert read(save(tmp_path / "log.jsonl", [created]))[0] == []
+
+
+def test_a_langsmith_prompt_in_one_text_is_background(tmp_path):
+    row = {"id": "1", "run_type": "llm", "inputs": {"prompts": ["Human: Hello"]}}
+    row["outputs"] = {"generations": [[{"message": {"type": "ai", "content": "Hi."}}]]}
+    assert words(only_run(tmp_path, row)) == [("system", "Human: Hello"), ("assistant", "Hi.")]
+
+
 def test_langsmith_merges_patches_and_knows_a_call_that_never_ended(tmp_path):
     def row(run_id, second, **fields):
         started = {"start_time": f"2026-03-01 08:00:0{second}", "inputs": {"n": second}}

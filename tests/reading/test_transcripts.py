@@ -59,6 +59,30 @@ def test_codex_takes_exit_codes_from_fields_and_leaves_text_alone(tmp_path):
     assert [call.freeform for call in calls(run)] == [True, False, False]
 
 
+def test_codex_exec_gives_a_call_for_each_item_however_often_it_is_printed(tmp_path):
+    def item(event, item_id, kind, **fields):
+        return {"type": f"item.{event}", "item": {"id": item_id, "type": kind, **fields}}
+
+    ended = {"aggregated_output": "no rule", "exit_code": 2, "status": "failed"}
+    found = {"status": "completed", "result": {"content": [{"type": "text", "text": "4"}]}}
+    run = only_run(
+        tmp_path,
+        {"type": "thread.started", "thread_id": "t"},
+        {"type": "turn.started"},
+        item("started", "1", "command_execution", command="make"),
+        item("completed", "1", "command_execution", command="make", **ended),
+        item("completed", "2", "mcp_tool_call", server="shop", tool="f", arguments={}, **found),
+        item("completed", "3", "agent_message", text="Done."),
+        item("started", "1", "command_execution", command="ls"),
+    )
+    assert (run.id, words(run)) == ("t", [("assistant", "Done.")])
+    assert pairs(run) == [
+        ("shell", {"command": "make"}, "no rule", False),
+        ("mcp__shop__f", {}, "4", True),
+        ("shell", {"command": "ls"}, ..., None),
+    ]
+
+
 def atif_step(call_ids, results, **fields):
     tool_calls = [{"tool_call_id": key, "function_name": "f", "arguments": {}} for key in call_ids]
     step = {"source": "agent", "message": "On it.", "tool_calls": tool_calls}

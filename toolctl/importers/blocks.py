@@ -99,10 +99,12 @@ def _unzipped(stream: IO[bytes], file: LogFile) -> Iterator[bytes]:
         # Unlike read, read1 hands over what came before any damage.
         while chunk := unzipped.read1(_BLOCK_BYTES):
             held += chunk
-            if unzipped.tell() > GZIP_FREE_BYTES + GZIP_RATIO * stream.tell():
+            # Text is held back while in doubt, so that no work on it delays the refusal.
+            is_in_doubt = unzipped.tell() > GZIP_RATIO * stream.tell()
+            if is_in_doubt and len(held) > GZIP_FREE_BYTES:
                 message = f"{file.source} expands to more than {GZIP_RATIO} times its size."
                 raise InputError(message, "If you trust it, unpack it first.", code="too-large")
-            if len(held) >= _BLOCK_BYTES:
+            if len(held) >= _BLOCK_BYTES and not is_in_doubt:
                 yield bytes(held)
                 held.clear()
     except (EOFError, zlib.error, gzip.BadGzipFile):

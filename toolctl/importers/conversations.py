@@ -5,14 +5,18 @@ from typing import Any
 
 from toolctl.importers.building import Origin, RunBuilder
 from toolctl.importers.definitions import definitions_in
+from toolctl.importers.values import embedded
 from toolctl.providers import openai_chat
 from toolctl.providers.apis import api_of, are_messages, messages_in_response
 from toolctl.providers.parts import Json, first, mapping, said, string
 from toolctl.trace.runs import RecordedRun
 from toolctl.trace.times import in_utc
 
-_HISTORIES = ("messages", "contents", "input", "traj", "history", "conversation", "items")
-_RESPONSES = ("response", "output", "outputs", "completion", "result")
+_HISTORIES = (
+    *("messages", "contents", "input", "input_messages"),
+    *("traj", "history", "conversation", "items"),
+)
+_RESPONSES = ("response", "output", "outputs", "completion", "result", "output_messages")
 _PROMPTS = ("system", "instructions", "systemInstruction", "system_instruction", "system_prompt")
 _SETTINGS = ("config", "toolConfig", "metadata")
 _IDS = ("id", "run_id", "session_id", "conversation_id", "thread_id", "trace_id", "custom_id")
@@ -28,8 +32,12 @@ def recognises(value: Any) -> bool:
 
 def runs(value: Any, origin: Origin) -> Iterator[RecordedRun]:
     document = value if isinstance(value, dict) else {"messages": value}
-    messages, tools = conversation_in(document)
-    yield run_of(string(first(document, *_IDS)) or origin.name, messages, tools, origin)
+    if _is_by_id(document):
+        for run_id, each in document.items():
+            yield from runs(each, origin._replace(name=run_id))
+    else:
+        messages, tools = conversation_in(document)
+        yield run_of(string(first(document, *_IDS)) or origin.name, messages, tools, origin)
 
 
 def conversation_in(document: Json) -> tuple[list[Any], list[Json]]:
@@ -58,10 +66,17 @@ def run_of(run_id: str, messages: list[Any], tools: list[Json], origin: Origin) 
     return builder.finish(log_format, tools, tools_complete=not can_find_more)
 
 
+def _is_by_id(document: Json) -> bool:
+    """Whether it maps ids to conversations."""
+    if len(document) < 2 or not document.keys().isdisjoint(_HISTORIES + _RESPONSES):
+        return False
+    return all(are_messages(each) or _request_in(mapping(each)) for each in document.values())
+
+
 def _request_in(document: Json, levels: int = 2) -> tuple[Json, list[Any]] | None:
     """The object that holds the conversation so far, and those messages."""
     for key in _HISTORIES:
-        if are_messages(history := _unbatched(document.get(key))):
+        if are_messages(history := _unbatched(embedded(document.get(key)))):
             return document, history
     prompt = first(document, "input", "contents")
     if isinstance(prompt, str) and ("model" in document or "tools" in document):

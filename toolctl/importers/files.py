@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, cast
 from toolctl.model.errors import InputError, missing_extra
 from toolctl.model.text import well_formed
 
-_LOG_NAME = re.compile(r"[^.].*\.(json|jsonl|ndjson|log)([.-][0-9-]+)?(\.gz)?", re.IGNORECASE)
+_LOG_NAME = re.compile(r"[^.].*\.(json|jsonl|ndjson|log|traj)([.-][0-9-]+)?(\.gz)?", re.IGNORECASE)
 _URL = re.compile(r"[a-z][a-z0-9+]+(://|::)")
 
 

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from toolctl.importers import atif, claude_code, codex, conversations, message_lines, native
+from toolctl.importers import (
+    atif,
+    claude_code,
+    codex,
+    codex_exec,
+    conversations,
+    message_lines,
+    native,
+)
 from toolctl.importers.building import Origin
 from toolctl.importers.spans import langsmith, wrappers
 from toolctl.importers.spans.model import Span
@@ -16,6 +24,7 @@ from toolctl.trace.runs import RecordedRun
 @dataclass(frozen=True)
 class _Format:
     title: str
+    """Empty for a mere variant of another format."""
     recognises: Callable[[Any], bool]
 
 
@@ -51,6 +60,7 @@ MESSAGE_LINES = Transcript("", message_lines.recognises, message_lines.runs)
 FORMATS: tuple[Format, ...] = (
     OWN_TRACES,
     Transcript("Codex", codex.recognises, codex.runs),
+    Transcript("", codex_exec.recognises, codex_exec.runs),
     Transcript("Claude Code", claude_code.recognises, claude_code.runs),
     Whole("ATIF", atif.recognises, atif.runs),
     Scattered("LangSmith runs", langsmith.recognises, langsmith.records),

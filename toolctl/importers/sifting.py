@@ -188,8 +188,10 @@ def _values(blocks: Iterable[Block]) -> Iterator[Value | Fault]:
 
 
 def _items(value: Any) -> Iterator[tuple[str, Any, Format | None]]:
-    """The value, or its items if it is a list of records, each with its format."""
+    """The value, or its items if it is a list of records or holds one, each with its format."""
     found = format_of(value)
+    if not found and isinstance(value, dict):
+        value = next(filter(_holds_whole_runs, value.values()), value)
     if not isinstance(value, list) or (found and not _holds_records(value)):
         yield "", value, found
     else:
@@ -199,6 +201,12 @@ def _items(value: Any) -> Iterator[tuple[str, Any, Format | None]]:
 def _holds_records(items: list[Any]) -> bool:
     """Whether a list that might pass for messages is of something more particular."""
     return any(format_of(item) not in (None, MESSAGE_LINES) for item in items[:_SAMPLE])
+
+
+def _holds_whole_runs(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(format_of(item), Whole) for item in value[:_SAMPLE]
+    )
 
 
 def _detect(values: Iterable[Value | Fault], file: LogFile) -> Format | None:

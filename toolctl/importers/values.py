@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,8 +16,10 @@ _TOO_DEEP = f"the JSON is nested deeper than the limit of {LOG_NESTING}"
 _TOO_LONG = f"a number has more than the limit of {NUMBER_DIGITS} digits"
 _SHAPES = bytes.maketrans(b"123456789{", b"000000000[")
 _LONG_NUMBER = b"0" * (NUMBER_DIGITS + 1)
-_RESCUE_ATTEMPTS = 1000
-_OBJECT = re.compile(r'\{\s*"')
+_MOST_FAILURES = 1000
+"""In one pretty-printed file, where each costs a pass over the text."""
+_BACKWARDS = re.compile(r'[{}]|"(?:[^"]++|"\\)*+"?')
+"""A brace or a string, in JSON that is read from right to left."""
 _MARGIN = re.compile(r"^[{\[]", re.MULTILINE)
 _CONTENT = re.compile(r"[^\s\ufeff\x00\x1a\x1e,]")
 _decode = msgspec.json.Decoder().decode
@@ -148,24 +150,24 @@ def _values_in(text: str, line: int, *, is_one_line: bool) -> Iterator[Value | F
                 yield from _rescued(text, start + 1, line)
             failures += 1
             margin = _MARGIN.search(text, max(start + 1, stop))
-            if not margin or failures > _RESCUE_ATTEMPTS:
+            if not margin:
+                return
+            if failures == _MOST_FAILURES:
+                yield Fault(line, f"after {failures:,} broken values, the rest was not read")
                 return
             position = margin.start()
 
 
 def _rescued(text: str, position: int, line: int) -> Iterator[Value]:
-    """The whole line that the next writer appended to a torn one."""
-    length = len(text.rstrip())
-    # Each failure costs a pass over the text, so a huge line gets fewer.
-    attempts = max(3, min(_RESCUE_ATTEMPTS, 50_000_000 // (length + 1)))
-    for match in islice(_OBJECT.finditer(text, position), attempts):
-        try:
-            value, end = _lenient.raw_decode(text, match.start())
-            if end == length:
-                yield Value(line, tidied(value), is_rescued=True)
-                return
-        except (ValueError, RecursionError):
-            continue
+    """The whole line that the next writer appended to a torn one, found from its end."""
+    backwards, depth = text[position:].rstrip()[::-1], 0
+    for token in _BACKWARDS.finditer(backwards) if backwards.startswith("}") else ():
+        depth += {"}": 1, "{": -1}.get(token[0], 0)
+        if not 0 < depth <= LOG_NESTING:
+            with suppress(ValueError, RecursionError):
+                value = tidied(_lenient.decode(backwards[: token.end()][::-1]))
+                yield Value(line, value, is_rescued=True)
+            return
 
 
 def _why(error: Exception, text: str) -> str:

@@ -48,7 +48,7 @@ def api_of(message: object) -> Api | None:
         return None
     # Nearly every message in a log is of this plain kind, which only Chat would claim.
     is_plain = "type" not in message and "parts" not in message
-    if is_plain and not isinstance(message.get("content"), list):
+    if is_plain and not isinstance(message.get("content"), list | dict):
         return openai_chat if openai_chat.claims(message) else None
     return next((api for api in APIS if api.claims(message)), None)
 

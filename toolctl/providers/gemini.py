@@ -24,16 +24,24 @@ _CODE = "code_execution"
 
 
 def claims(message: Json) -> bool:
-    return isinstance(message.get("parts"), list)
+    parts = _content(message).get("parts")
+    # Pydantic AI's messages have parts too, in which we would find no calls.
+    return isinstance(parts, list) and not any("part_kind" in part for part in objects(parts))
 
 
 def read(message: Json) -> list[Part]:
-    parts = said(message.get("role") or "user", message["parts"])
-    return parts + [part for each in objects(message["parts"]) if (part := _call_or_result(each))]
+    content = _content(message)
+    parts = said(content.get("role") or "user", content["parts"])
+    return parts + [part for each in objects(content["parts"]) if (part := _call_or_result(each))]
 
 
 def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
     return [{"role": "user", "parts": [{"functionResponse": _response(*pair)} for pair in pairs]}]
+
+
+def _content(message: Json) -> Json:
+    """The ADK keeps each message in an event."""
+    return mapping(message.get("content")) or message if "author" in message else message
 
 
 def _call_or_result(part: Json) -> Part | None:

@@ -54,7 +54,11 @@ def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
 
 
 def _output(message: Json) -> Output:
-    ids = first(message, "tool_call_id", "tool_call_ids")
+    ids = first(message, "tool_call_id", "tool_call_ids", "id")
     call_id = string(ids[0] if isinstance(ids, list) and ids else ids)
     data = result_data(message.get("content", UNSET))
-    return Output(call_id, data, marked(message), string(first(message, "name", "tool_name")))
+    name = string(first(message, "name", "tool_name"))
+    # The API has no place for a failure, so agents add one: a flag, a text or an object.
+    if error := message.get("error"):
+        return Output(call_id, data, False, name, string(mapping(error).get("message", error)))
+    return Output(call_id, data, marked(message), name)

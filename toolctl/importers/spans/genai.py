@@ -12,11 +12,12 @@ from toolctl.importers.spans.model import (
     ToolUse,
     call_with,
     numbered,
+    output_of,
     parts_in,
     without_wrapper,
 )
 from toolctl.importers.values import embedded
-from toolctl.providers.parts import Json, Output, Part, first, mapping, result_data, string
+from toolctl.providers.parts import Json, Part, first, mapping, result_data, string
 
 NAME = "otel-genai"
 _NAMES = ("gen_ai.tool.name", "ai.toolCall.name", "traceloop.entity.name")
@@ -41,21 +42,17 @@ def tool_use(span: Span) -> ToolUse | None:
     name = string(first(attributes, *_NAMES)) or span.name.partition(" ")[2] or span.name
     if not _is_tool(span) or name.startswith(_SUMMARY):
         return None
-    call_id = string(first(attributes, *_IDS))
-    sent = events.get("gen_ai.tool.message", {}).get("content")
-    call = call_with(call_id, name, first(attributes, *_ARGUMENTS, default=sent))
+    message = events.get("gen_ai.tool.message", {})
+    sent = first(attributes, *_ARGUMENTS, default=message.get("content"))
     returned = first(events.get("gen_ai.choice", {}), "message", default=UNSET)
-    data = result_data(first(attributes, *_RESULTS, default=returned))
-    if call.args == "{}" == data and "gcp.vertex.agent.tool_response" in attributes:
+    output = output_of(span, result_data(first(attributes, *_RESULTS, default=returned)))
+    call = call_with(string(first(attributes, *_IDS)) or output.id, name, sent)
+    if call.args == "{}" == output.data and "gcp.vertex.agent.tool_response" in attributes:
         # This is how the ADK says that it was told not to capture content.
-        call.args = data = UNSET
+        call.args = output.data = UNSET
+    definition = undescribed(name, attributes.get("gen_ai.tool.description"))
     error_type = string(attributes.get("error.type")) or None
-    return ToolUse(
-        without_wrapper(call, []),
-        Output(call_id, data, span.ok, name, span.error),
-        undescribed(name, attributes.get("gen_ai.tool.description")),
-        error_type,
-    )
+    return ToolUse(without_wrapper(call, []), output, definition, error_type)
 
 
 def exchange(span: Span) -> Exchange | None:

@@ -8,8 +8,17 @@ from msgspec import UNSET
 from toolctl.importers.building import Origin
 from toolctl.importers.conversations import conversation_in
 from toolctl.importers.definitions import definitions_in, undescribed
-from toolctl.importers.spans.model import Exchange, Span, ToolUse, call_with, parts_in
-from toolctl.providers.parts import Json, Output, Part, as_text, first, mapping, objects, string
+from toolctl.importers.spans.model import Exchange, Span, ToolUse, call_with, output_of, parts_in
+from toolctl.providers.parts import (
+    Json,
+    Part,
+    as_text,
+    first,
+    mapping,
+    objects,
+    said,
+    string,
+)
 from toolctl.trace.times import nanoseconds
 
 NAME = "langsmith"
@@ -32,11 +41,7 @@ def tool_use(span: Span) -> ToolUse | None:
     run_type, inputs, outputs, extra = _fields(span)
     if run_type != "tool":
         return None
-    data = _unwrapped(outputs, "output")
-    wrapped = [part for part in parts_in(data) if isinstance(part, Output)]
-    output = wrapped[0] if len(wrapped) == 1 else Output("", data, span.ok)
-    if span.ok is False:
-        output.ok, output.error = False, span.error
+    output = output_of(span, _unwrapped(outputs, "output"))
     call_id = string(mapping(extra).get("tool_call_id")) or output.id
     call = call_with(call_id, span.name, None if inputs is None else _unwrapped(inputs, "input"))
     has_ended = span.end or span.ok is not None or outputs is not None
@@ -49,7 +54,9 @@ def exchange(span: Span) -> Exchange | None:
         return None
     history, tools = conversation_in(mapping(inputs))
     tools = tools or definitions_in(mapping(mapping(extra).get("invocation_params")).get("tools"))
-    given, produced = parts_in(history), _generated(mapping(outputs))
+    # A prompt as one text does not tell who said what.
+    given = parts_in(history) or said("system", mapping(inputs).get("prompts"))
+    produced = _generated(mapping(outputs))
     return Exchange(
         given,
         produced[len(given) :] if produced[: len(given)] == given else produced,

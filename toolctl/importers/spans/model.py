@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 
 from toolctl.importers.values import embedded, tidied
 from toolctl.providers.apis import parts_of
-from toolctl.providers.parts import Call, Json, Output, Part, mapping
+from toolctl.providers.parts import Call, Json, Output, Part, first, mapping
 
 _LONGEST_REPR = 100_000
 
@@ -74,14 +74,29 @@ def numbered(attributes: Json, prefix: str) -> list[Json]:
 
 
 def without_wrapper(call: Call, parameters: list[str]) -> Call:
-    """Some tracers record a Python call, as `args` and `kwargs`, in place of the model's."""
+    """Some tracers record the Python call that they saw, in place of the model's."""
     fields = mapping(embedded(call.args))
     positional, named = fields.get("args"), fields.get("kwargs")
-    if not isinstance(positional, list) or not isinstance(named, dict) or "kwargs" in parameters:
+    if not isinstance(named, dict) or "kwargs" in parameters:
+        return call
+    if "input_str" in fields:  # The arguments of LangChain's on_tool_start.
+        return call_with(call.id, call.name, first(fields, "inputs", "input_str"))
+    if not isinstance(positional, list):
         return call
     if len(positional) > len(parameters):
         return Call(call.id, call.name, fields, freeform=True)
     return Call(call.id, call.name, dict(zip(parameters, positional, strict=False)) | named)
+
+
+def output_of(span: Span, recorded: Any) -> Output:
+    """A tool span's result. LangChain's tracers record the tool message, with an id and status."""
+    fields = mapping(embedded(recorded))
+    data = fields["output"] if fields.keys() == {"output", "kwargs"} else recorded
+    messages = [part for part in parts_in(data) if isinstance(part, Output)]
+    output = messages[0] if len(messages) == 1 else Output("", data)
+    if span.ok is False or output.ok is None:
+        output.ok, output.error = span.ok, span.error
+    return output
 
 
 def _python_literal(text: str) -> Any:

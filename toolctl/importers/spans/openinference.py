@@ -9,11 +9,12 @@ from toolctl.importers.spans.model import (
     ToolUse,
     call_with,
     numbered,
+    output_of,
     parts_in,
     without_wrapper,
 )
 from toolctl.importers.values import embedded
-from toolctl.providers.parts import Json, Output, Part, first, mapping, said, string
+from toolctl.providers.parts import Json, Part, first, mapping, said, string
 
 NAME = "openinference"
 
@@ -23,12 +24,7 @@ def tool_use(span: Span) -> ToolUse | None:
     if _kind(span) != "TOOL":
         return None
     name = string(first(attributes, "tool.name", "gen_ai.tool.name")) or span.name
-    data = first(attributes, "output.value", default=UNSET)
-    # LangChain's tracer records the whole tool message, with the call's id and a status.
-    wrapped = [part for part in parts_in(data) if isinstance(part, Output)]
-    output = wrapped[0] if len(wrapped) == 1 else Output("", data)
-    if span.ok is False or output.ok is None:
-        output.ok, output.error = span.ok, span.error
+    output = output_of(span, first(attributes, "output.value", default=UNSET))
     call_id = string(first(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id"))
     call = call_with(call_id or output.id, name, attributes.get("input.value"))
     parameters = mapping(embedded(attributes.get("tool.parameters")))

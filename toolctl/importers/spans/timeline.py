@@ -1,7 +1,7 @@
 """Makes one run of a trace's spans."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator
 from typing import Protocol
 
 from msgspec import UNSET
@@ -11,6 +11,7 @@ from toolctl.importers.definitions import name_of
 from toolctl.importers.spans import exported, genai, langsmith, openinference
 from toolctl.importers.spans.model import Exchange, Span, ToolUse
 from toolctl.importers.spans.tree import Tree
+from toolctl.importers.values import embedded
 from toolctl.providers.parts import Call, Json, Output, Part, Text, as_text
 from toolctl.trace.events import CallEvent
 from toolctl.trace.runs import RecordedRun
@@ -31,7 +32,7 @@ _Timed = tuple[Span, int | None, Part]
 
 
 def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
-    """None if no span is about a tool or a model."""
+    """None if no tool was called and nothing was said."""
     tree = Tree(spans)
     if run := exported.run_in(tree.spans, origin):
         return run
@@ -48,7 +49,7 @@ def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
                 continue
             formats[dialect.NAME] += 1
             break
-    if not formats:
+    if not uses and not any(map(_has_dialogue, exchanges.values())):
         return None
     builder = RunBuilder(spans[0].run, origin)
     uses = tree.without_repeats(uses)
@@ -63,6 +64,12 @@ def assemble(spans: list[Span], origin: Origin) -> RecordedRun | None:
     _play(builder, tree, uses, _beside(uses, said, offered) if uses else said)
     tools = list((_shown_to_exist(uses, offered) | offered).values())
     return builder.finish(formats.most_common(1)[0][0], tools, tools_complete=bool(offered))
+
+
+def _has_dialogue(exchange: Exchange) -> bool:
+    """Merely building an agent gets a trace too, with its instructions and its tools."""
+    is_setup = (isinstance(part, Text) and part.role == "system" for part in exchange.given)
+    return bool(exchange.produced) or not all(is_setup)
 
 
 def _fullest(tree: Tree, exchanges: dict[str, Exchange]) -> dict[str, Exchange]:
@@ -110,6 +117,7 @@ def _beside(uses: dict[str, ToolUse], said: list[_Timed], offered: dict[str, Jso
     """What messages add to tool spans: words, missing content, and calls refused before a span."""
     calls = {part.id: part for *_, part in said if isinstance(part, Call) and part.id}
     outputs = {part.id: part for *_, part in said if isinstance(part, Output) and part.id}
+    _number(uses.values(), calls)
     counts = Counter(use.call.id for use in uses.values())
     for use in uses.values():
         if counts[use.call.id] == 1:
@@ -120,9 +128,33 @@ def _beside(uses: dict[str, ToolUse], said: list[_Timed], offered: dict[str, Jso
         for key, call in calls.items()
         if key not in counts
         and call.name not in unnumbered
-        and ((offered and call.name not in offered) or outputs.get(key, Output("")).ok is False)
+        and (_cannot_run(call, offered) or outputs.get(key, Output("")).ok is False)
     }
     return [item for item in said if isinstance(item[2], Text) or item[2].id in refused]
+
+
+def _cannot_run(call: Call, offered: dict[str, Json]) -> bool:
+    is_garbled = isinstance(embedded(call.args), str) and bool(call.args) and not call.freeform
+    return is_garbled or (bool(offered) and call.name not in offered)
+
+
+def _number(uses: Collection[ToolUse], calls: dict[str, Call]) -> None:
+    """Gives a span without a call id that of the model's call with the same tool and values."""
+    taken = {use.call.id for use in uses}
+    free: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
+    for call in calls.values():
+        if call.id not in taken:
+            free[_gist(call)].append(call.id)
+    for use in uses:
+        if not use.call.id and (ids := free.get(_gist(use.call))):
+            use.call.id = ids.popleft()
+
+
+def _gist(call: Call) -> tuple[str, str]:
+    """A tracer may record a lone argument without its name."""
+    args = embedded(call.args)
+    values = [args[key] for key in sorted(args)] if isinstance(args, dict) else [args]
+    return call.name, "\n".join(map(as_text, values))
 
 
 def _complete(use: ToolUse, call: Call | None, output: Output | None) -> None:
