@@ -1,5 +1,11 @@
 """`toolctl export` and `toolctl list`."""
 
+from functools import partial
+
+import pytest
+
+from tests.lint.commands import run_here
+
 CONFIG = """
     context: {user: {required: true}}
     tools:
@@ -20,6 +26,11 @@ HANDLERS = '''
         """Shout it."""
         return text.upper()
 '''
+
+
+@pytest.fixture
+def toolctl(tmp_path):
+    return partial(run_here, cwd=tmp_path)
 
 
 def test_export_prints_only_json_and_names_changes_on_stderr(toolctl, write):

@@ -89,9 +89,13 @@ class Replay:
         verdict = admission.admit(call.args, unknowns.context)
         if isinstance(verdict, Admitted) and tool.name in self._required and not call.dry_run:
             history.begin(call.call_id, tool.name, verdict.args)
-        if doubt := unknowns.doubt(verdict if isinstance(verdict, Failure) else None):
-            return Judgement("cannot-tell", doubt)
-        return _refusal(verdict) if isinstance(verdict, Failure) else history.judge(tool, verdict)
+        if isinstance(verdict, Failure):
+            now, doubt = _refusal(verdict), unknowns.doubt(verdict)
+        elif (now := history.judge(tool, verdict)).verdict == "refused":
+            doubt = unknowns.about(name for need in tool.requires for name in need.same)
+        else:
+            doubt = unknowns.doubt(None)
+        return Judgement("cannot-tell", doubt) if doubt else now
 
     def _tool(self, call: CallEvent) -> Tool | Judgement:
         # The calls that toolctl makes on a tool's behalf are not bound by the profile.

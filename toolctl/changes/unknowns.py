@@ -48,26 +48,27 @@ class Unknowns:
         if self._is_blank:
             return "Its arguments are redacted."
         if failure is None:
-            return self._about(
+            return self.about(
                 self._redacted | self._bounded() | self._read("args", self._rules),
                 self._read("context", self._rules),
             )
         if failure.stage == "parameterization":
             faulty = {str(detail.get("path", "")).partition(".")[0] for detail in failure.details}
             is_certain = not faulty or faulty - self._redacted - {""}
-            return "" if is_certain else self._about(self._redacted, ())
+            return "" if is_certain else self.about(self._redacted)
         if failure.code == "missing-context":
-            return "" if failure.details else self._about(self._injected, ())
+            return "" if failure.details else self.about(self._injected)
         if failure.code.endswith("out-of-bounds"):
-            return self._about(self._bounded(), ())
+            return self.about(self._bounded())
         rules = [rule for rule in self._rules if failure.rule in (rule.id, "default")]
-        return self._about(self._read("args", rules), self._read("context", rules))
+        return self.about(self._read("args", rules), self._read("context", rules))
 
     def _bounded(self) -> set[str]:
         permissions = self._tool.permissions
         return {name.partition(".")[0] for name in (*permissions.paths, *permissions.urls)}
 
-    def _about(self, arguments: Iterable[str], keys: Iterable[str]) -> str:
+    def about(self, arguments: Iterable[str], keys: Iterable[str] = ()) -> str:
+        """What is unknown of these arguments and context keys. Empty if nothing is."""
         names = set(arguments)
         if redacted := listed(sorted(names & self._redacted)):
             return f"The value of {redacted} is redacted."

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from toolctl.cli.output import say, say_json
@@ -36,9 +35,10 @@ def show_findings(
         _say_summary(findings, tools)
     else:
         _say_notes([finding for finding in findings if finding.severity == "note"])
-        for finding in findings:
-            if finding.severity != "note":
-                _say_in_full(finding, secrets)
+        grave = [finding for finding in findings if finding.severity != "note"]
+        sources = {file: _lines(file) for file in {finding.location.file for finding in grave}}
+        for finding in grave:
+            _say_in_full(finding, sources[finding.location.file], secrets)
         _say_summary(findings, tools)
 
 
@@ -68,10 +68,9 @@ def _say_heading(finding: Problem) -> None:
     )
 
 
-def _say_in_full(finding: Problem, secrets: Sequence[Location]) -> None:
+def _say_in_full(finding: Problem, lines: list[str], secrets: Sequence[Location]) -> None:
     _say_heading(finding)
     at = finding.location
-    lines = _lines(at.file)
     text, start, width = _excerpt(lines[at.line - 1] if at.line <= len(lines) else "", at)
     # A file that does not parse has no findings on its secrets, so the text is asked as well.
     is_secret = any((each.file, each.line) == (at.file, at.line) for each in secrets)
@@ -92,7 +91,6 @@ def _excerpt(line: str, at: Location) -> tuple[str, int, int]:
     return before + rest + ending, len(before), max(1, min(at.end_column - at.column, len(rest)))
 
 
-@cache
 def _lines(file: Path) -> list[str]:
     try:
         return _LINE_END.split(read_text(file, limits.CONFIG_BYTES)) if file.is_file() else []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from toolctl.cli import exits, options
-from toolctl.model.errors import InputError
+from toolctl.model.errors import ConfigError, InputError
 from toolctl.model.problems import Location, Problem
 
 if TYPE_CHECKING:
@@ -109,7 +109,11 @@ class _Validation:
         from toolctl.contracts.loading import read_project
         from toolctl.lint.linting import heeded, lint
 
-        project, problems = read_project(file)
+        try:
+            project, problems = read_project(file)
+        except ConfigError as error:
+            self.findings += error.problems
+            return
         self.findings += problems
         if project.origin.document.data is None:
             return

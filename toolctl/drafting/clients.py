@@ -1,6 +1,7 @@
 """Reads the servers in an MCP client's config as entries under `servers`."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -17,7 +18,10 @@ _READ_KEYS |= {"headers", "http_headers", "env_http_headers", "bearer_token_env_
 _READ_KEYS |= {"enabled", "source"}
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[}\]])')
-_CLIENT_TEMPLATE = re.compile(r"\$\{(?:(?:env|input):([^}]+)|(workspaceFolder|userHome))\}")
+_TEMPLATE = re.compile(r"\$\{([^}]*)\}")
+_VARIABLE = re.compile(r"(?:env:)?([A-Za-z_]\w*(:-.*)?)")
+_EDITOR_VALUES = {"workspaceFolder": ".", "workspaceRoot": ".", "userHome": "${HOME}"}
+_EDITOR_VALUES |= {"pathSeparator": "/", "/": "/"}
 
 
 def client_servers(text: str, source: Path) -> dict[str, Any]:
@@ -35,8 +39,11 @@ def client_servers(text: str, source: Path) -> dict[str, Any]:
     return found
 
 
-def server_entries(theirs: dict[str, Any], source: Path, notes: list[str]) -> dict[str, Any]:
-    entries = {}
+def server_entries(
+    theirs: dict[str, Any], source: Path, folder: Path, notes: list[str]
+) -> dict[str, Any]:
+    """`folder` is where the entries will be."""
+    entries: dict[str, Any] = {}
     is_gemini = ".gemini" in source.absolute().parts or any("httpUrl" in e for e in theirs.values())
     for name, entry in theirs.items():
         is_sse = is_gemini and "url" in entry and not entry.keys() & {"httpUrl", "type"}
@@ -49,8 +56,32 @@ def server_entries(theirs: dict[str, Any], source: Path, notes: list[str]) -> di
             notes.append(
                 f"{name}: not carried over: {unread}. Policy and profiles limit its tools."
             )
-        entries[name] = _without_secrets(name, _respelt(ours, is_gemini), notes)
+        asked: set[str] = set()
+        ours = _without_secrets(name, _respelt(ours, is_gemini, asked), notes)
+        if asked:
+            notes.append(
+                f"{name}: set {listed(sorted(asked))} in the environment, as the client did."
+            )
+        if "command" in ours and (project := _project_of(source)):
+            _start_in(ours, os.path.relpath(project, folder.absolute()))
+        # The name goes in front of each tool's, so providers must take it.
+        plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
+        entries[plain if plain and plain not in (*theirs, *entries) else name] = ours
     return entries
+
+
+def _project_of(source: Path) -> Path | None:
+    """The folder that a client starts servers in, if the config is that of one project."""
+    folder = source.absolute().parent
+    if folder.name.startswith(".") and folder.parent != Path.home():
+        return folder.parent
+    return folder if source.name == ".mcp.json" else None
+
+
+def _start_in(entry: dict[str, Any], project: str) -> None:
+    cwd = entry.get("cwd", ".")
+    if project != "." and not cwd.startswith(("$", "~")):
+        entry["cwd"] = os.path.normpath(os.path.join(project, cwd))
 
 
 def _parsed(text: str, source: Path) -> Any:
@@ -92,23 +123,26 @@ def _entry(theirs: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _respelt(value: Any, has_bare_variables: bool) -> Any:
-    """Turns each client's templates into ours."""
+def _respelt(value: Any, has_bare_variables: bool, asked: set[str]) -> Any:
+    """Turns each client's templates into ours. `asked` gains the variables that this makes up."""
     if isinstance(value, dict):
-        return {key: _respelt(item, has_bare_variables) for key, item in value.items()}
+        return {key: _respelt(item, has_bare_variables, asked) for key, item in value.items()}
     if isinstance(value, list):
-        return [_respelt(item, has_bare_variables) for item in value]
+        return [_respelt(item, has_bare_variables, asked) for item in value]
     if not isinstance(value, str):
         return value
     if has_bare_variables or re.fullmatch(r"(Bearer )?\$[A-Z_][A-Z0-9_]*", value):
         value = re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", value)
-    return _CLIENT_TEMPLATE.sub(_our_template, value)
+    return _TEMPLATE.sub(lambda match: _our_template(match[1], asked), value)
 
 
-def _our_template(match: re.Match[str]) -> str:
-    if match[2]:
-        return "." if match[2] == "workspaceFolder" else "${HOME}"
-    return f"${{{match[1] if match[0].startswith('${env') else _variable(match[1])}}}"
+def _our_template(theirs: str, asked: set[str]) -> str:
+    if theirs in _EDITOR_VALUES:
+        return _EDITOR_VALUES[theirs]
+    if (variable := _VARIABLE.fullmatch(theirs)) and not theirs.startswith("workspace"):
+        return f"${{{variable[1]}}}"
+    asked.add(name := _variable(theirs.removeprefix("input:")))
+    return f"${{{name}}}"
 
 
 def _without_secrets(server: str, entry: dict[str, Any], notes: list[str]) -> dict[str, Any]:

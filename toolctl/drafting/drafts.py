@@ -1,24 +1,29 @@
 """Draws a tools.yaml from a tool list, a Python module, a log or an MCP client's config."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from toolctl.contracts.building import tools_from_definitions
-from toolctl.contracts.catalogs import catalog_path
+from toolctl.contracts.catalogs import catalog_path, entries_in
 from toolctl.contracts.documents import parse_document
 from toolctl.contracts.layout import CONFIG_VERSION, TOOL
+from toolctl.contracts.origins import Entry, Origin
+from toolctl.contracts.structure import sound_entry
 from toolctl.contracts.tools import Signature, Tool
 from toolctl.drafting.clients import client_servers, server_entries
 from toolctl.drafting.writing import yaml_text
 from toolctl.model import limits
 from toolctl.model.errors import InputError
 from toolctl.model.files import read_text
+from toolctl.model.problems import Problem
 
 DescribeModule = Callable[[Path], dict[str, Signature]]
 
+# A list of messages or spans is a log, though some of its items have a name.
+_LOG_KEYS = {"role", "messages", "call_id", "attributes", "run_type", "spanId", "span_id"}
 _EFFECT_ADVICE = "Give each tool its effect: read, write or destructive. Unstated counts as write."
 _RUN_ADVICE = "Give a tool run to make it callable. Without it, it can be checked and exported."
 
@@ -41,7 +46,7 @@ def draft_config(source: Path, folder: Path, describe_module: DescribeModule) ->
             "tools": _from_module(source, folder, describe_module(source.absolute()), notes)
         }
     else:
-        sections = _from_document(source, notes)
+        sections = _from_document(source, folder, notes)
     if not any(sections.values()):
         fix = "Give a tool list, a Python module, a log with definitions, or a client's config."
         raise InputError(" ".join([f"Found no tool and no server in {source}.", *notes]), fix)
@@ -69,31 +74,39 @@ def _from_module(
     return tools
 
 
-def _from_document(source: Path, notes: list[str]) -> dict[str, dict[str, Any]]:
+def _from_document(source: Path, folder: Path, notes: list[str]) -> dict[str, dict[str, Any]]:
     is_small = source.is_file() and source.stat().st_size <= limits.CONFIG_BYTES
     text = read_text(source, limits.CONFIG_BYTES) if is_small and source.suffix != ".gz" else ""
     if servers := client_servers(text, source):
-        return {"servers": server_entries(servers, source, notes)}
-    tools = tools_from_definitions(_listed(text, source), str(source))
-    return {"tools": _contracts(tools.values() or _logged(source, notes))}
+        return {"servers": server_entries(servers, source, folder, notes)}
+    return {"tools": _contracts(_listed(text, source, notes) or _logged(source, notes))}
 
 
-def _listed(text: str, source: Path) -> list[Any]:
+def _listed(text: str, source: Path, notes: list[str]) -> list[Entry]:
     try:
-        data = parse_document(text, source).data
+        document = parse_document(text, source)
     except InputError:
         return []
-    path = catalog_path(data)
-    for key in ("tools",) if path is None else path:
+    data, path = document.data, catalog_path(document.data)
+    path = ("tools",) if path is None else path
+    for key in path:
         data = data.get(key) if isinstance(data, dict) else None
-    # A list of messages or spans is a log, though some of its items have a name.
-    log_keys = {"role", "messages", "call_id", "attributes", "run_type", "spanId", "span_id"}
-    if not isinstance(data, list) or any(isinstance(e, dict) and log_keys & e.keys() for e in data):
+    if not isinstance(data, list) or any(
+        isinstance(e, dict) and _LOG_KEYS & e.keys() for e in data
+    ):
         return []
-    return data
+    entries: dict[str, Entry] = {}
+    problems: list[Problem] = []
+    for entry in entries_in(data, Origin(document, path)):
+        if entry.name and entry.name not in entries:
+            entries[entry.name] = sound_entry(entry, problems)
+        else:
+            notes.append(f"{entry.origin.locate()}: A tool with no name of its own is left out.")
+    notes += (f"{each.location}: {each.message} That key is left out." for each in problems)
+    return list(entries.values())
 
 
-def _logged(source: Path, notes: list[str]) -> list[Tool]:
+def _logged(source: Path, notes: list[str]) -> list[Entry]:
     from toolctl.importers.reading import ReadReport, read_runs
 
     tools: dict[str, Tool] = {}
@@ -105,13 +118,13 @@ def _logged(source: Path, notes: list[str]) -> list[Tool]:
                 tools |= tools_from_definitions(run.tools, run.source)
     except InputError as error:
         notes.append(error.message)
+        return []
     notes += [f"Skipped {example}" for example in report.examples]
-    return list(tools.values())
+    return [tool.entry for tool in tools.values()]
 
 
-def _contracts(tools: Iterable[Tool]) -> dict[str, Any]:
+def _contracts(entries: list[Entry]) -> dict[str, Any]:
     keys = [key for key in TOOL["properties"] if key != "name"]
     return {
-        tool.name: {key: tool.entry.keys[key] for key in keys if key in tool.entry.keys}
-        for tool in tools
+        each.name: {key: each.keys[key] for key in keys if key in each.keys} for each in entries
     }

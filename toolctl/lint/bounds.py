@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from toolctl.checks.conditions import keys_read
+from toolctl.contracts.names import words_of
 from toolctl.contracts.runs import Command, Http, Mcp, Python
 from toolctl.contracts.templates import Reference, parse
 from toolctl.lint.rule import Fault, tool_rule
@@ -20,19 +21,21 @@ _OTHER_PATHS = re.compile(
 )
 _ESCAPES = ("../a", "/etc/a", "a/../../b", "../a.md", "../a.txt", "../a.json")
 _ENDS = vocabulary("dest destination source src target")
-_REMOTE_HOMES = vocabulary("bucket repo repository")
+_REMOTE_HOMES = vocabulary("bucket drive gist json repo repository wiki")
+_ON_DISK = vocabulary("absolute disk filesystem local")
+_OF_FILES = _PATH_WORDS - {"path", "paths"} | vocabulary("csv image input output read save write")
 _URL_WORDS = vocabulary("uri url urls webhook")
 _FIXED_HOST = re.compile(r"\^https?\??:(\\?/){2}[\w(\\]")
 
 
 @tool_rule(
-    "unsafe-retry",
+    "retried-write",
     "warning",
     fix="Send ${call.key} as an idempotency key and set idempotent: true, or remove retry.",
     bad="create_order: {effect: write, retry: {attempts: 3}}",
     good="create_order: {effect: write, retry: {attempts: 3}, idempotent: true}",
 )
-def unsafe_retry(subject: Subject) -> Iterator[Fault]:
+def retried_write(subject: Subject) -> Iterator[Fault]:
     """A write asks to be retried, and is not idempotent.
 
     A second attempt could act twice, so toolctl retries it only when the request is known not to
@@ -64,8 +67,7 @@ def unbounded_path(subject: Subject) -> Iterator[Fault]:
     A sandbox bounds it too. For a server's tool it is a note, as the server may have bounds.
     """
     tool = subject.tool
-    is_remote = isinstance(tool.run, Http) or not _REMOTE_HOMES.isdisjoint(subject.argument_names)
-    if tool.sandbox or is_remote:
+    if tool.sandbox or isinstance(tool.run, Http):
         return
     for parameter in subject.parameters:
         bounded = [*tool.permissions.paths]
@@ -176,8 +178,23 @@ def _is_path(parameter: Parameter, subject: Subject) -> bool:
     )
     if not is_path or _OTHER_PATHS.search(" ".join([*words, parameter.description])):
         return False
-    is_json_path = any(str(form.get("default")).startswith("$") for form in parameter.forms)
-    return parameter.is_free_text and not is_json_path and parameter.admits_any(_ESCAPES)
+    return (
+        parameter.is_free_text
+        and _is_on_disk(parameter, subject)
+        and parameter.admits_any(_ESCAPES)
+    )
+
+
+def _is_on_disk(parameter: Parameter, subject: Subject) -> bool:
+    """Paths also lead through repositories, wikis, JSON values and hierarchies of all sorts."""
+    said = set(words_of(parameter.description))
+    is_a_home = not _REMOTE_HOMES.isdisjoint(parameter.words)
+    if isinstance(subject.tool.run, Command) or is_a_home or said & _ON_DISK:
+        return True
+    others = (each.words for each in subject.parameters if _PATH_WORDS.isdisjoint(each.words))
+    around = {*subject.words, *(word for words in others for word in words[:1])}
+    is_qualified = len(parameter.words) > 1 and said and not _OF_FILES & {*said, *parameter.words}
+    return not is_qualified and _REMOTE_HOMES.isdisjoint(around | said)
 
 
 def _is_url(parameter: Parameter) -> bool:

@@ -44,8 +44,8 @@ VERBS = (READING | DESTROYING | CREATING | OVERWRITING) | vocabulary("""
     roll rollback rotate route run sample scale scan score scrape scroll seek select sell share
     ship sign simulate skip sleep sort speak split stage star start stop store stream subscribe
     subtract suggest sum summarise suspend swap switch sync tag take tap tell test think toggle
-    trace track train transcribe transform translate trigger trim try turn type undo use validate
-    verify visit vote wait watch withdraw zip
+    trace track train transcribe transform translate trigger trim troubleshoot try turn type undo
+    use validate verify visit vote wait watch withdraw zip
 """)
 FILLERS = vocabulary("""
     a an and any are as at be by for from given in is it its of on or specified that the this to

@@ -1,0 +1,24 @@
+"""The examples that `explain` shows are the first tests of each rule."""
+
+import re
+
+import pytest
+
+from tests.lint.commands import findings_on, run_here, severities
+from toolctl.lint.codes import EXPLANATIONS
+
+
+def options_of(example):
+    match = re.match(r"# toolctl validate (.*)", example)
+    return match[1].split() if match else []
+
+
+@pytest.mark.parametrize("code", EXPLANATIONS)
+def test_the_bad_example_is_found_and_the_good_one_is_not(code, tmp_path):
+    page = run_here("explain", code, "--json", cwd=tmp_path).json
+    assert page["summary"]
+    assert page["fix"]
+    bad, good = (findings_on(page[k], tmp_path, *options_of(page[k])) for k in ("bad", "good"))
+    assert page["severity"] in severities(bad, code)
+    assert all(each["fix"] and each["message"].endswith((".", "?")) for each in bad)
+    assert [each for each in good if each["code"] == code or each["severity"] == "error"] == []
