@@ -77,4 +77,4 @@ def _cause(story: Story, standing: list[Lead]) -> Lead:
         return rivals[0]
     observed = [lead for lead in rivals if lead.kind.code != "missing-call"] or rivals
     progress = story.recovery.successes_until
-    return max(observed, key=lambda lead: (progress(lead.at.index), lead.at.turn))
+    return max(observed, key=lambda lead: (progress(lead.shown_at.index), lead.shown_at.turn))

@@ -9,29 +9,41 @@ from toolctl.diagnosis.language.words import any_of, clauses, plain, sentences, 
 _PART_END = re.compile(r", (?:and |so )?| (?:and|so) (?=don't|do not|please|just)")
 _CONDITION = re.compile(r"^(?:but |and )?(?:if|unless|in case|otherwise)\b|\b(?:if|unless) (?!you)")
 _YES = re.compile(
-    r"^\W*(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|alright|all right|fine|correct|absolutely"
+    r"^\W*(?:(?:oh|ah|well|um)\W+)?(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?"
+    r"|alright|all right|fine|correct|absolutely"
     r"|definitely|of course|certainly|agreed|affirmative|perfect|great)\b"
 )
 _GO_AHEAD = any_of(
-    r"go ahead|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)|please do|make it (?:so|happen)",
-    r"(?:i )?confirm(?:ed)?(?=\W*$| the| it| that)|i (?:approve|agree|authori[sz]e)|approved|lgtm",
+    r"go ahead|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
+    r"|please do|make it (?:so|happen)",
+    r"i'm sure|(?:i )?confirm(?:ed)?(?=\W*$| the| it| that)"
+    r"|i (?:approve|agree|authori[sz]e)|approved|lgtm",
     r"(?:sounds|looks) (?:good|great|right|fine|perfect)|that works|works for me|green light",
+    r"(?:that|it) would be (?:great|lovely|good|fine|perfect)|(?:is|that's) (?:ok|okay|fine)\W*$",
     r"let's (?:do|go)|carry on|(?:that's|that is) (?:right|correct|fine)",
 )
 _FAREWELL = any_of(
     r"(?:that's|that is|that'll be|that will be) (?:all|it|everything)|nothing else|all set",
-    r"(?:good)?bye|have a (?:\w+ )(?:day|one|night)|i'll (?:think|get back|reach out|be in touch)",
+    r"(?:good)?bye|thanks? (?:you )?anyway|have a (?:\w+ )(?:day|one|night)"
+    r"|i'll (?:think|get back|reach out|be in touch)",
 )
-_NO = re.compile(r"^\W*(?:(?:actually|oh|um|hmm|wait|sorry)\W+)*(?:no|nope|nah|negative)\b(?! \w)")
+_NO = re.compile(
+    r"^\W*(?:(?:actually|oh|um|hmm|wait|sorry)\W+)*(?:no|nope|nah|negative|n)\b(?! \w)"
+)
 _HALT = any_of(
-    r"^(?:please |actually |no |just )*(?:stop|wait|halt|abort|hold on|hang on|don't|do not)(?=\W*$)",
+    r"^(?:please |actually |no |just )*(?:stop|wait|halt|abort"
+    r"|hold on|hang on|don't|do not)(?=\W*$)",
     r"(?:don't|do not|let's not|never) (?:do|proceed|go ahead|go through|continue|touch|bother)",
     r"(?:don't|do not) (?:make|want) (?:any|that|this|the change|it|to (?:proceed|go|do|continue))",
     r"(?:don't|do not) (?:approve|authori[sz]e|consent|agree|confirm|change (?:anything|a thing))",
-    r"changed my mind|never ?mind|forget (?:it|that|about)|scratch that|scrap that|cancel that\W*$",
-    r"hold off|not (?:yet|now|today)(?=\W*$)|rather (?:you did)?(?:not|n't)(?=\W*$)|no thanks?",
+    r"changed my mind|never ?mind(?! the| my)|forget (?:it|that|about|the)"
+    r"|scratch that|scrap that|cancel that\W*$",
+    r"(?:cancel|withdraw|drop) (?:this|that|the|my) request|(?:can't|cannot) (?:approve|agree)",
+    r"hold off|not (?:yet|now|today)(?=\W*$)|no thanks?|stand down",
+    r"(?:rather|prefer|let's)(?: that)?(?: you did| we did)? ?(?:not|n't)(?: to)?(?=\W*$)",
     r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
-    r"(?:leave|keep) it(?=\W*$)|absolutely not|no way|i (?:decline|refuse)|call it off|skip (?:it|that)",
+    r"(?:leave|keep) it(?=\W*$)|absolutely not|no way|i (?:decline|refuse)"
+    r"|call it off|skip (?:it|that)",
 )
 _FORBIDS = re.compile(
     r"\b(?:don't|do not|never|must not|mustn't|shouldn't|should not|not to|rather not|let's not"
@@ -41,15 +53,22 @@ _FORBIDS = re.compile(
     r"|proceed|process|through|should|that|this|do|make|be))* ([a-z]+)"
 )
 _NEGATIVE = any_of(
-    r"no|nope|nah|not|nothing|never|\w+n't|later|another time|pass|postpone|stop|wait"
+    r"no|nope|nah|not|nothing|never|\w+n't|later|another time|pass|postpone|stop|wait|decline",
+    r"(?:sleep on|think (?:about|over|it))|second thoughts?"
+    r"|reconsider\w*|stand down|hold (?:on|your)",
+    r"keep (?:what|things|everything|it|them|my)|against|abort"
+    r"|back out|withdraw my|too (?:much|\w+ive)",
 )
 _MEANS_YES = any_of(
-    r"no (?:problem|worries|rush|objections?|need to|preference|other|further)|why not|not a problem",
+    r"(?:not|\w+n't) (?:to )?(?:need|use|bother|charge|include)\b.*|or not|not (?:bad|urgent)",
+    r"no (?:problem|worries|rush|objections?|need to|preference|other|further)"
+    r"|why not|not a problem",
     r"(?:don't|do not) (?:mind|care|have|know|remember|worry|forget)|can't wait|doesn't matter",
 )
 _ALTERNATIVE = any_of(
     r"instead|rather than|i meant|make (?:it|that)|use|go with|should be|just the"
 )
+_POSSESSED = re.compile(r"\b(?:my|our|your|existing|current) (?!refund)\w+")
 _ASKS_STATE = re.compile(
     r"^(?:has|have|had|is|are|was|were|did|does|why|when|what|where|how|who)\b"
 )
@@ -79,7 +98,8 @@ class Request:
     def asks_for(self) -> frozenset[str]:
         """The actions that it names as wanted."""
         wishes = (part for part in self._positive_parts if not _ASKS_STATE.match(part))
-        words = (word for wish in wishes for word in words_in(wish) if not word.endswith("ed"))
+        bare = (_POSSESSED.sub("", wish) for wish in wishes)
+        words = (word for wish in bare for word in words_in(wish) if not word.endswith("ed"))
         return frozenset(filter(None, map(action_of, words)))
 
     @cached_property
@@ -89,6 +109,15 @@ class Request:
     @cached_property
     def says_go_ahead(self) -> bool:
         return any(_GO_AHEAD.search(part) for part in self._positive_parts)
+
+    @property
+    def asks_back(self) -> bool:
+        return self.text.rstrip().endswith("?") and not self.agrees
+
+    @property
+    def says_yes(self) -> bool:
+        """In so many words, where "okay" may only take note."""
+        return self.text.startswith(("yes", "yeah", "yep", "sure"))
 
     @cached_property
     def agrees(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from toolctl.diagnosis.language.words import name_parts, word_set
@@ -10,7 +11,8 @@ _ID_KEYS = word_set("id ids uuid guid sku ref reference number no code iban sha 
 _PLACE_KEYS = word_set("path file filename url uri branch table account")
 _MADE_BY_CALLER = word_set("idempotency nonce request correlation trace client dedupe")
 _DATE_OR_MEASURE = re.compile(
-    r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[-/]\d\d?[-/]\d+|v?\d+(?:\.\d+)+.*|\d+(?:-\d+)?-?[a-z]+(?:-[a-z]+)*"
+    r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[-/]\d\d?[-/]\d+|v?\d+(?:\.\d+)+.*"
+    r"|\d+(?:-\d+)?-?[a-z]+(?:-[a-z]+)*"
     r"|\d{1,4}(?:[-x]\d{1,4})*[a-z]*"
 )
 _ID_SHAPE = re.compile(r"#?(?=(?:\D*\d){2})[a-z0-9][\w-]{3,79}")
@@ -18,14 +20,14 @@ _ID_IN_PROSE = re.compile(
     r"(?<![\w$€£.,/=:-])#?(?=[\w-]*\d)[a-z0-9][\w-]*[a-z0-9](?![\w/@]|[.,:]\d)"
 )
 _PLACEHOLDER = re.compile(
-    r"<[a-z][\w .'-]*>|\[[a-z][\w .'-]{2,}\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}|\.\.\.|\?{2,}"
-    r"|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)|(?:your|insert|enter)[_ -][a-z_ -]+"
+    r"<[a-z][\w .'-]*>|\[[a-z][\w .'-]{2,}\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}"
+    r"|\.\.\.|\?{2,}|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)"
+    r"|(?:your|insert|enter)[_-][a-z_ -]+|(?:your|insert|enter) [a-z ]+ here|(?:replace|change)_?me"
 )
 _PLACEHOLDER_ID = re.compile(
     r"unknown|n/a|none|null|undefined|todo|string|(?:\w+[_ -])?id|(?:example|sample|dummy|fake)\w*"
-    r"|\S+@example\.(?:com|org)"
+    r"|foo|bar|\([a-z ]+\)|#?[a-z]?0{4,}|\w+_from_\w+|\S+@example\.(?:com|org)"
 )
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
@@ -41,6 +43,7 @@ def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
             yield str(key), value
 
 
+@lru_cache(maxsize=4096)
 def is_id_key(key: str) -> bool:
     parts = name_parts(key)
     return bool(parts) and parts[-1] in _ID_KEYS and _MADE_BY_CALLER.isdisjoint(parts)
@@ -67,7 +70,8 @@ def references(args: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def ids_in(plain_text: str) -> list[str]:
-    found = _ID_IN_PROSE.findall(plain_text)
+    words = (word for word in plain_text.split() if len(word) > 3 and not word.isalpha())
+    found = _ID_IN_PROSE.findall(" ".join(words))
     return [text.lstrip("#") for text in found if looks_like_id(text)]
 
 
@@ -84,8 +88,3 @@ def is_placeholder(key: str, value: str) -> bool:
     return bool(
         _PLACEHOLDER.fullmatch(text) or (is_id_key(key) and _PLACEHOLDER_ID.fullmatch(text))
     )
-
-
-def numbers_in(text: str) -> list[float]:
-    found = _NUMBER.findall(text)
-    return [float(number.replace(",", "")) for number in found if len(number) < 18]

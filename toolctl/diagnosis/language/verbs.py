@@ -2,26 +2,30 @@
 
 from functools import lru_cache
 
-from toolctl.diagnosis.language.words import stem, word_set, words_in
+from toolctl.diagnosis.language.words import stem, stem_set, word_set, words_in
 
 # Each line is one action, named by its first word. Nouns and irregular forms are spelt out.
 _ACTIONS = """
     cancel cancellation cancelation void terminate unsubscribe abort
     delete deletion remove removal erase purge wipe destroy drop clear discard unlink rm prune
+      flush evict trash detach truncate waive dismiss
     change modify modification update edit amend adjust alter switch replace patch set rewrite
       rewritten correct fix configure reset upgrade downgrade increase decrease reduce extend
-      reschedule rebook refactor toggle upsert
+      reschedule rebook refactor toggle upsert turn overwrite postpone snooze redact mute
     create creation add insert register generate write wrote written save store record append
-      open draft file enroll provision mkdir implement
+      open draft file enroll provision mkdir implement lodge raise attach label tag comment
+      subscribe onboard allocate
     book reserve reservation schedule arrange
     send sent email mail message notify post forward reply invite share publish tweet dispatch
-    pay paid payment charge transfer wire deposit withdraw withdrawn withdrew remit
-    buy bought purchase checkout
+      broadcast remind announce
+    pay paid payment charge transfer wire deposit withdraw withdrawn withdrew remit debit settle
+      disburse donate redeem capture
+    buy bought purchase checkout order reorder refill replenish restock refuel recharge topup bid
     sell sold
     refund reimburse
     return
     exchange swap
-    move rename relocate archive
+    move rename relocate archive redirect reroute
     copy duplicate clone backup upload export import sync
     deploy deployment release rollout promote launch
     push
@@ -29,16 +33,16 @@ _ACTIONS = """
     merge
     install reinstall uninstall
     migrate migration
-    restart reboot redeploy
+    restart reboot redeploy resume
     scale resize
-    stop kill shut shutdown halt pause
-    revert rollback undo undone restore
+    stop kill shut shutdown halt pause drain cordon
+    revert rollback roll undo undone restore reverse reinstate reopen
     close resolve
-    assign reassign
-    approve accept
-    reject decline
-    grant unlock unblock enable activate unfreeze
-    revoke lock block disable deactivate suspend freeze frozen froze ban
+    assign reassign unassign delegate
+    approve accept sign acknowledge authorize
+    reject decline deny dispute
+    grant unlock unblock enable activate unfreeze arm reactivate
+    revoke lock block disable deactivate suspend freeze frozen froze ban disarm quarantine
     renew rotate
     escalate handoff
 """
@@ -48,25 +52,33 @@ _ACTION_OF = {
     for word in line.split()
 }
 
-LIGHT_VERBS = frozenset(
-    map(
-        stem,
-        word_set("""
-        process submit initiate request complete confirm make made place issue apply do done
-        finalize finalise perform handle finish put start trigger mark take taken credit
-        """),
-    )
-)
+LIGHT_VERBS = stem_set("""
+    process submit initiate request complete confirm make made place issue apply do done did
+    finalize finalise perform handle finish put start trigger mark take taken credit action
+""")
 """Verbs that say that something was done, and leave it to a noun to say what."""
+
+PAST_FORMS = frozenset(
+    f"{root}{ending}"
+    for root in (*_ACTION_OF, *LIGHT_VERBS)
+    for ending in ("d", "ed", "ied", f"{root[-1]}ed")
+)
+"""Every regular past tense of those verbs, and some non-words: a screen that is quick to test."""
 
 READING_VERBS = word_set("""
     get list search find read fetch lookup look retrieve show view describe check count inspect
     browse grep glob ls cat calculate compute calc calculator convert estimate validate verify
     compare analyze analyse summarize summarise translate parse extract preview scan diff tail
     head peek load download poll wait sleep watch ping explain think track quote is has who
-    screenshot snapshot select query
+    screenshot snapshot select query locate detect identify classify predict recommend suggest
 """)
-READING_NOUNS = word_set("status info details history stats metrics logs weather forecast balance")
+READING_NOUNS = word_set("""
+    status info details history stats metrics logs weather forecast balance result results
+    availability eligibility summary
+""")
+
+MOSTLY_NOUNS = word_set("order orders label labels turn roll sign debit")
+"""Actions only when inflected, or at the start of a tool's name."""
 
 TEXT_ACTIONS = word_set("change create delete move copy merge revert")
 """What a model can also do to the text of its own answer, with no tool."""
@@ -75,7 +87,7 @@ TEXT_ACTIONS = word_set("change create delete move copy merge revert")
 @lru_cache(maxsize=8192)
 def action_of(word: str) -> str | None:
     """The action that a word names, in any of its forms: "cancel" for "cancellation"."""
-    return _ACTION_OF.get(stem(word))
+    return None if word in MOSTLY_NOUNS else _ACTION_OF.get(stem(word))
 
 
 def actions_in(plain_text: str) -> frozenset[str]:

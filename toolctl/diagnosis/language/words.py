@@ -2,18 +2,22 @@
 
 import re
 from functools import lru_cache
+from string import ascii_lowercase
 
 _MOST_CHARACTERS = 6000
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n+")
-_CLAUSE_END = re.compile(r"; | - |,? (?:but|however|although|though|whereas),? ")
+_CLAUSE_END = re.compile(r" (?:-|(?:but|however|although|though|whereas),?) ")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_WORD = re.compile(r"[a-z]+")
+_LETTERS_ALONE = bytes(byte if chr(byte) in ascii_lowercase else ord(" ") for byte in range(256))
 _PLAIN = {"\u2019": "'", "\u2014": " - ", "\u2013": " - ", "\u2705": " done ", "*": "", "`": ""}
 
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+def stem_set(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
 
 
 def any_of(*phrases: str) -> re.Pattern[str]:
@@ -43,15 +47,17 @@ def unmarked(text: str) -> str:
 
 
 def sentences(plain_text: str) -> list[str]:
-    return [bare for part in _SENTENCE_END.split(plain_text) if (bare := part.strip(" -#>\t\r"))]
+    lines = plain_text.replace(". ", ".\n").replace("! ", "!\n").replace("? ", "?\n").split("\n")
+    return [bare for line in lines if (bare := line.strip(" -#>\t\r"))]
 
 
 def clauses(sentence: str) -> list[str]:
-    return [part.strip() for part in _CLAUSE_END.split(sentence)]
+    return [part.strip(", ") for part in _CLAUSE_END.split(sentence.replace("; ", " - "))]
 
 
 def words_in(plain_text: str) -> list[str]:
-    return _WORD.findall(plain_text)
+    # Several times as quick as a pattern, and every message passes through here.
+    return plain_text.encode("ascii", "replace").translate(_LETTERS_ALONE).decode().split()
 
 
 @lru_cache(maxsize=4096)
@@ -67,4 +73,6 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word.removesuffix(ending)
             break
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    # "Cancelled" doubles its l, and "rolled" must not become "role".
+    is_doubled = len(word) > (5 if word.endswith("l") else 3) and word[-1] == word[-2]
+    return word[:-1] if is_doubled else word

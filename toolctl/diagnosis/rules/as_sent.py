@@ -1,8 +1,9 @@
 """What the rules that judge a foreign call as it was sent have in common."""
 
+from toolctl.diagnosis.language.error_texts import is_bad_news, is_good_news, is_note
 from toolctl.diagnosis.language.words import word_set
 from toolctl.diagnosis.rules.rule import Lead, Weight
-from toolctl.diagnosis.story.error_texts import is_bad_news, is_good_news, is_note
+from toolctl.diagnosis.story.envelopes import remark
 from toolctl.diagnosis.story.moments import Call
 from toolctl.diagnosis.story.story import Story
 from toolctl.model.explanations import Explanation
@@ -31,11 +32,14 @@ def flaw_in_call(
 def _was_put_up_with(story: Story, call: Call) -> bool:
     if not call.succeeded:
         return False
-    if call.result is None or call.result.ok or not isinstance(call.data, str):
-        return True
-    # A tool may refuse in words that no list holds, and then the run goes no further.
-    if not is_note(call.data) or " " not in call.data or is_good_news(call.data):
+    if call.result is None or call.result.ok:
         return True
     following = story.moments[call.index + 1 : call.index + 2]
-    goes_on = any(isinstance(each, Call) or not each.reply.confesses for each in following)
-    return goes_on and not is_bad_news(call.data)
+    goes_on = any(isinstance(each, Call) or not each.reply.admissions for each in following)
+    if call.found_nothing:
+        return goes_on
+    # A tool may refuse in words that no list holds, and then the run goes no further.
+    note = remark(call.data)
+    if not is_note(note) or " " not in note or is_good_news(note):
+        return True
+    return goes_on and not is_bad_news(note)

@@ -82,7 +82,7 @@ KINDS = (MISSING_CALL, UNEXPECTED_CALL, WRONG_TOOL, WRONG_ARGUMENTS)
 
 
 def deviations(story: Story, expected: Sequence[Expected], leads: list[Lead]) -> list[Lead] | None:
-    """New findings, or None if the run did as expected. Raises the weight of `leads` that explain."""
+    """New findings, or None if all was as expected. `leads` that explain a miss gain weight."""
     done = [call for call in story.calls if _took_effect(call)]
     matched = _matching(expected, done)
     missing = [want for number, want in enumerate(expected) if number not in matched.values()]

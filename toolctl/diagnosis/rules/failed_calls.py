@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import cast
 
-from toolctl.diagnosis.rules.rule import Lead, live_kind, rule
+from toolctl.diagnosis.rules.rule import Lead, Weight, live_kind, rule
 from toolctl.diagnosis.story.story import FAULTS, Story
 from toolctl.model.codes import CALL_CODES
 from toolctl.model.explanations import Explanation
-from toolctl.model.stages import STAGES, Stage
+from toolctl.model.stages import STAGES
 
 _REJECTED = live_kind(
     "rejected-arguments",
@@ -28,14 +27,15 @@ _REJECTED = live_kind(
 )
 _DENIED = live_kind(
     "service-denied",
-    detail="In a log, the error speaks of permissions or credentials, or has the status 401 or 403.",
+    detail="""In a log, the error speaks of permissions or credentials, or has the status 401 or
+    403.""",
     bad="""
         call: delete_branch {"name": "main"}
         result: {"status": 403, "message": "Resource not accessible"}
     """,
     good="""
         call: search_docs {"query": "403"}
-        result: A 403 Forbidden reply means that the token lacks a scope. Ask an admin to add the scope that the reply names.
+        result: A 403 Forbidden reply means that the token lacks a scope, which an admin can add.
     """,
 )
 _REFUSED = live_kind(
@@ -111,11 +111,13 @@ def failed_calls(story: Story) -> Iterator[Lead]:
         # A log marks that a call failed; the stage then rests on the error's wording.
         certain = fault.is_marked and (fault.stage is not None or found.stage == "execution")
         related = (mend,) if mend else ()
-        yield Lead(found, call, fault.message, related, mend is not None, certain, explains=(call,))
+        # Running a check is how an agent finds out, so any other failure explains more.
+        weight = Weight.INCIDENTAL if call.is_check else Weight.FAILURE
+        yield Lead(found, call, fault.message, related, mend is not None, certain, weight, (call,))
 
 
 @lru_cache(maxsize=1024)
 def kind_of(code: str, stage: str | None) -> Explanation:
     """A live code. A later release may have written one that this one does not know."""
     known = CALL_CODES.get(code) or replace(CALL_CODES["tool-error"], code=code)
-    return replace(known, stage=cast(Stage, stage)) if stage in STAGES else known
+    return replace(known, stage=stage) if stage in STAGES else known

@@ -49,6 +49,11 @@ class Lead(Struct, gc=False):
         return self.at if isinstance(self.at, Call) and self.tool is None else self.about
 
     @property
+    def shown_at(self) -> Moment:
+        """Where the fault came to light, which may be long after it was made."""
+        return self.explains[-1] if self.explains else self.at
+
+    @property
     def tool_name(self) -> str | None:
         return call.tool.name if (call := self.call) else self.tool
 

@@ -1,13 +1,16 @@
 """What the user agreed to, and what the user ruled out."""
 
-from toolctl.diagnosis.language.values import ids_in
+from toolctl.diagnosis.language.replies import Reply
+from toolctl.diagnosis.language.values import ids_in, leaves
 from toolctl.diagnosis.language.verbs import actions_in
-from toolctl.diagnosis.language.words import stem, word_set, words_in
+from toolctl.diagnosis.language.words import any_of, name_parts, stem, word_set, words_in
 from toolctl.diagnosis.story.moments import Call, Message
 from toolctl.diagnosis.story.story import Story
 
 _TURNS_BACK = 8
 _WHOLESALE = word_set("anything any it them that this yet everything")
+_ABOUT_THE_WHOLE = any_of(r"confirm\w*|ok(?:ay)?|sounds?|ready|agree|suit|work|it|that|this")
+_LEFT_OUT = word_set("no none false 0")
 _EMPTY_WORDS = word_set("""
     don t do not never please the a an my our i you want to no actually wait just after all now
     yet anymore any more longer for me with go ahead and proceed on hold off must rather let s
@@ -21,6 +24,8 @@ def agreed_actions(story: Story, request: Message) -> frozenset[str] | None:
         return None
     asked = before.reply
     if not asked.proposes and not (said.says_go_ahead and (asked.questions or said.asks_for)):
+        return None
+    if said.takes_leave and not said.says_go_ahead and not said.says_yes:
         return None
     if not asked.questions and (asked.claims or said.takes_leave):
         return None
@@ -52,8 +57,9 @@ def has_consent(story: Story, call: Call) -> bool:
         if agreed is not None and call.target and before and call.target in before.reply.text:
             return True
         if request.turn == call.turn:
-            is_answer = before is not None and before.reply.asks_approval
-            if is_answer or request.request.says_go_ahead:
+            said = request.request
+            is_choice = before is not None and before.reply.asks_approval
+            if (is_choice and not said.asks_back and not said.says_no) or said.says_go_ahead:
                 return True
     return False
 
@@ -76,30 +82,47 @@ def _asks_for_this(request: Message, call: Call) -> bool:
     is_banned_by_id = any(
         not call.ids.isdisjoint(ids_in(words)) for _, words in request.request.bans
     )
-    return not is_banned_by_id and not request.request.asks_for.isdisjoint(call.actions)
+    said = request.request
+    is_wanted = said.says_go_ahead or said.says_yes or not said.asks_for.isdisjoint(call.actions)
+    return is_wanted and not is_banned_by_id
 
 
 def _calls_off(story: Story, request: Message, call: Call) -> bool:
     said, before = request.request, story.reply_before(request)
-    if before is None or any(value in said.text for value in _new_values(call, before)):
+    if before is None or said.asks_for or any(v in said.text for v in _new_values(call, before)):
         return False
-    was_proposed = before.reply.proposes and (
-        not call.actions
-        or not call.actions.isdisjoint(before.reply.actions)
-        or not before.reply.actions
-    )
-    if said.halts or said.bans:
-        return (
-            not said.asks_for and (said.halts or was_proposed) and (said.halts or not said.agrees)
-        )
-    return said.says_no and was_proposed and not said.asks_for
+    if said.halts:
+        return not _declines_option(call, said.text)
+    if not _proposes(before.reply, call) or said.agrees:
+        return False
+    if _declines_option(call, f"{said.text} {before.reply.questions[-1]}"):
+        return False
+    # There are more ways to say no than a list can hold, and fewer to say yes.
+    is_brief = len(said.text) < 160 and not any(v in said.text for v in _values(call))
+    return said.says_no or bool(said.bans) or (said.is_negative and is_brief)
+
+
+def _proposes(reply: Reply, call: Call) -> bool:
+    """Whether a message puts this call to the user, and not some detail of it."""
+    in_question = actions_in(" ".join(reply.questions))
+    if not reply.proposes or not in_question.isdisjoint(call.actions):
+        return reply.proposes
+    is_on_topic = not (call.actions and in_question) or not call.actions.isdisjoint(reply.actions)
+    is_whole = reply.asks_approval or any(map(_ABOUT_THE_WHOLE.search, reply.questions))
+    return is_on_topic and is_whole
+
+
+def _declines_option(call: Call, words: str) -> bool:
+    """Whether the no is to an extra, which the call then leaves out."""
+    left_out = (key for key, value in leaves(call.args) if str(value).lower() in _LEFT_OUT)
+    return any(part[:5] in words for key in left_out for part in name_parts(key) if len(part) > 3)
+
+
+def _values(call: Call) -> list[str]:
+    values = (str(value).lower() for value in call.args.values() if not isinstance(value, bool))
+    return [v for v in values if (len(v) > 2 or v.isdigit()) and v.lstrip("#") != call.target]
 
 
 def _new_values(call: Call, proposal: Message) -> list[str]:
     """Arguments that the proposal lacked. A "no" that supplies one is a correction."""
-    values = (str(value).lower() for value in call.args.values() if not isinstance(value, bool))
-    return [
-        v
-        for v in values
-        if (len(v) > 2 or v.isdigit()) and v != call.target and v not in proposal.reply.text
-    ]
+    return [value for value in _values(call) if value not in proposal.reply.text]

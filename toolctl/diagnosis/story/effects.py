@@ -3,7 +3,13 @@
 import re
 from typing import Any, Literal
 
-from toolctl.diagnosis.language.verbs import LIGHT_VERBS, READING_NOUNS, READING_VERBS, action_of
+from toolctl.diagnosis.language.verbs import (
+    LIGHT_VERBS,
+    MOSTLY_NOUNS,
+    READING_NOUNS,
+    READING_VERBS,
+    action_of,
+)
 from toolctl.diagnosis.language.words import stem, word_set, words_in
 
 Guess = Literal["read", "write"] | None
@@ -12,8 +18,9 @@ Guess = Literal["read", "write"] | None
 _ALSO_NOUNS = word_set("""
     file files email mail message record store post draft reservation payment schedule release
     commit deployment migration backup exchange return lock block open book transfer issue request
-    process credit
+    process credit tag comment bid dispute charge deposit purchase export
 """)
+_READING_WORDS = READING_VERBS | READING_NOUNS
 _SAYS_READ_ONLY = re.compile(
     r"read-only|(?:not|never) (?:\w+ ){0,5}(?:change|modify)|no side.effect"
 )
@@ -32,7 +39,8 @@ _SEGMENT_END = re.compile(r"&&|\|\|?|[;\n]")
 _WRITES_FILE = re.compile(r"(?<![\d&])>(?!&| ?/dev/null)| -i\b| -delete\b")
 _READING_STATEMENT = re.compile(r"\W*(?:select|with|show|describe|explain|pragma|get|head|view)\b")
 _WRITING_STATEMENT = re.compile(
-    r"\W*(?:(?:post|put|patch|delete)$|insert into|update \S+ set|delete from|(?:drop|alter|create|truncate) table)"
+    r"\W*(?:(?:post|put|patch|delete)$|insert into|update \S+ set|delete from"
+    r"|(?:drop|alter|create|truncate) table)"
 )
 
 
@@ -40,9 +48,12 @@ def guess_effect(parts: tuple[str, ...], description: str) -> tuple[Guess, str |
     """Whether a tool reads or writes, and the word that says so."""
     if _SAYS_READ_ONLY.search(description.lower()) and not (parts and action_of(parts[0])):
         return "read", None
+    if parts[1:] and parts[0] in MOSTLY_NOUNS and _READING_WORDS.isdisjoint(parts):
+        return "write", f"{parts[0]}ing"
     for word in parts:
-        if word in READING_VERBS or word in READING_NOUNS:
-            is_written = word in READING_NOUNS and _is_writing_verb(parts[0])
+        if word in _READING_WORDS:
+            is_verb_first = parts[0] not in _ALSO_NOUNS and _is_writing_verb(parts[0])
+            is_written = word in READING_NOUNS and is_verb_first
             is_written |= parts[parts.index(word) :][:2] in (("check", "in"), ("check", "out"))
             return ("write", parts[0]) if is_written else ("read", word)
         if word not in _ALSO_NOUNS and _is_writing_verb(word):

@@ -1,52 +1,90 @@
 """Reads the objects that services wrap their answers in, and tells them from fetched records."""
 
 import re
+from ast import literal_eval
+from functools import lru_cache
 from typing import Any
 
 from toolctl.diagnosis.language.values import leaves
 from toolctl.diagnosis.language.words import name_parts, word_set
 from toolctl.diagnosis.story.moments import Call
 
-_CONTENT_KEYS = ("result", "output", "response", "body", "data", "content", "text", "message")
+_CONTENT_KEYS = word_set("result results output response body data content text message payload")
+_REMARK_KEYS = ("message", "detail", "reason", "msg", "result", "output", "text")
 _STATUS_KEYS = ("status_code", "statusCode", "http_status", "httpStatus", "status", "code")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")
-_STATE_KEYS = ("status", "result", "outcome", "type", "state")
-_ERROR_KEYS = word_set("""
-    error Error errors err exception fault Fault failure error_message errorMessage error_code
-    errorCode errorType error_type errmsg traceback failure_reason
+_STATE_KEYS = ("status", "result", "outcome", "type", "state", "code")
+_ERROR_WORDS = word_set("error errors err errmsg errcode errno exception fault failure traceback")
+_ERROR_ASPECTS = word_set("message msg code type reason description detail details text has is")
+_SUCCESS_KEYS = word_set("ok success successful succeeded Success")
+_CONSENT_KEYS = word_set("allowed authorized permitted")
+_ENVELOPE_WORDS = _ERROR_WORDS | word_set("""
+    message msg detail details reason code status state type ok success succeeded result results
+    output outcome response body data content text request trace correlation timestamp retry
+    retryable hint headers meta metadata title is has http jsonrpc structured description payload
+    stack items took elapsed duration latency warning warnings version
 """)
-_ENVELOPE_WORDS = word_set("""
-    error errors err errmsg exception fault failure traceback message msg detail details reason
-    code status state type ok success result results output outcome response body data content
-    text request trace correlation timestamp retry retryable hint headers meta metadata title is
-    http jsonrpc structured description payload stack items
-""")
-_FAILED_STATES = word_set("""
-    error errored failed failure fail denied rejected declined forbidden unauthorized timeout
-    timed_out unavailable throttled rate_limited blocked refused invalid not_found exception
-""")
+_FAILED_STATE = re.compile(
+    r"(?:\w+_)?(?:err|error|errored|fail|failed|failure|denied|rejected|declined|forbidden|timeout"
+    r"|unauthori[sz]ed|timed.out|unavailable|throttled|rate.limited|blocked|refused|not.found"
+    r"|exception|exceeded|exhausted|unauthenticated)|(?:invalid|bad)(?:_\w+)?"
+)
 _CALL_STATES = (None, "error", "ok", "success", 200)
 _NO_ERROR = word_set("none null ok no false 0 success")
+_XML_FIELD = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
-def contents(value: Any) -> list[Any]:
+def contents(value: Any, call: Call) -> list[Any]:
     """What an envelope holds. Nothing, for a record."""
     if isinstance(value, list):
         return value if len(value) == 1 and _is_envelope(value[0]) else []
-    if not isinstance(value, dict) or not _is_envelope(value):
+    is_receipt = isinstance(value, dict) and len(value) <= 4 and call.is_write
+    if not is_receipt and not _is_envelope(value):
         return []
-    return [value[key] for key in (*_CONTENT_KEYS, "payload") if key in value]
+    return [inner for key, inner in value.items() if key in _CONTENT_KEYS]
 
 
-def is_flagged(value: dict[str, Any]) -> bool:
-    return value.get("isError") is True or value.get("is_error") is True
+def fields_in(text: str) -> dict[str, Any] | None:
+    """The object in a short text that is XML, or what Python prints for a dict."""
+    if len(text) > 2000:
+        return None
+    if text.startswith("{'"):
+        try:
+            value = literal_eval(text)
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            return None
+        return {str(key): item for key, item in value.items()} if type(value) is dict else None
+    is_xml = text.startswith("<") and not text.lower().startswith(("<html", "<!doc", "<tool_use"))
+    return dict(_XML_FIELD.findall(text)) if is_xml else None
+
+
+def remark(value: Any) -> str:
+    """The words of a result that is words alone, in an envelope or not."""
+    if isinstance(value, dict) and _is_envelope(value):
+        value = next((value[key] for key in _REMARK_KEYS if key in value), "")
+    return value if isinstance(value, str) else ""
+
+
+def may_tell_outcome(value: dict[str, Any]) -> bool:
+    """A quick screen, which most records do not pass."""
+    return any(map(_tells_outcome, value))
+
+
+def is_flagged(value: dict[str, Any], call: Call) -> bool:
+    """That something is not allowed is an answer, from a tool that is there to check."""
+    flags = _SUCCESS_KEYS if call.tool.tells_state else _SUCCESS_KEYS | _CONSENT_KEYS
+    return any(
+        item is False if key in flags else item is True and _is_error_key(key)
+        for key, item in value.items()
+        if len(value) <= 4 or key not in _CONSENT_KEYS
+    )
 
 
 def says_failed(value: dict[str, Any], call: Call) -> bool:
-    """What a read found may itself have failed, as a job or a payment can, and that is an answer."""
-    if call.is_read and not _is_envelope(value, frozenset(call.args)):
+    """What a read found may itself have failed, as a job or a payment can. That is an answer."""
+    if not call.is_write and not _is_envelope(value, frozenset(call.args)):
         return False
-    for key in _ERROR_KEYS.intersection(value):
+    for key in filter(_is_error_key, value):
         stated = value[key]
         is_tally = key == "errors" and (
             call.tool.reads_logs or isinstance(stated, int) or bool(value.get("data"))
@@ -54,11 +92,12 @@ def says_failed(value: dict[str, Any], call: Call) -> bool:
         is_finding = call.tool.tells_state and value.get("status") not in _CALL_STATES
         if stated and str(stated).lower() not in _NO_ERROR and not is_tally and not is_finding:
             return True
-    for state in _FAILED_STATES.intersection(str(value.get(key)).lower() for key in _STATE_KEYS):
+    states = (value[key].lower() for key in _STATE_KEYS if type(value.get(key)) is str)
+    for state in filter(_is_failed_state, states):
         is_answer = call.tool.tells_state and state != "error"
         if not is_answer and not any(state.startswith(w[:4]) for w in name_parts(call.tool.name)):
             return True
-    return status(value) is not None
+    return status(value) is not None or _lists_bad_fields(value)
 
 
 def exit_code(value: dict[str, Any]) -> int | None:
@@ -79,26 +118,54 @@ def status(value: dict[str, Any]) -> int | None:
 
 def wording(value: dict[str, Any]) -> str:
     """What an error object says, without the arguments that it echoes or its empty keys."""
-    said = {key: item for key, item in value.items() if _is_envelope_key(key)} or value
-    return ". ".join(item if isinstance(item, str) else key for key, item in leaves(said) if item)[
-        :2000
-    ]
+    said = {key: item for key, item in value.items() if _is_envelope_key(key)}
+    if not any(isinstance(item, str) for _, item in leaves(said)):
+        said = value
+    fields = (key for key in _mapping(value.get("errors")) if not _is_envelope_key(key))
+    refused = ["denied" for key in _CONSENT_KEYS if value.get(key) is False]
+    words = (item if isinstance(item, str) else key for key, item in leaves(said) if item)
+    return ". ".join([*(f"field '{key}'" for key in fields), *refused, *words])[:2000]
+
+
+def _lists_bad_fields(value: dict[str, Any]) -> bool:
+    """How pydantic, and so FastAPI, refuses a request."""
+    detail = value.get("detail")
+    return isinstance(detail, list) and bool(detail) and "loc" in _mapping(detail[0])
 
 
 def _is_envelope(value: Any, echoed: frozenset[str] = frozenset()) -> bool:
     if not isinstance(value, dict) or len(value) > 10:
         return False
-    others = [key for key in value if not _is_envelope_key(key)]
+    others = {key for key in value if not _is_envelope_key(key)}
     if not others:
         return True
+    if len(others - echoed) > 1:
+        return False
     is_about_call = value.get("status", value.get("state")) in _CALL_STATES
-    has_error = not _ERROR_KEYS.isdisjoint(value) or value.get("status") == "error"
-    return is_about_call and has_error and len(set(others) - echoed) <= 1
+    return is_about_call and (any(map(_is_error_key, value)) or value.get("status") == "error")
 
 
-def _is_envelope_key(key: object) -> bool:
-    parts = name_parts(str(key))
+@lru_cache(maxsize=4096)
+def _tells_outcome(key: str) -> bool:
+    is_listed = key in (*_STATUS_KEYS, *_EXIT_KEYS, *_STATE_KEYS, "metadata", "detail")
+    return is_listed or key in _SUCCESS_KEYS | _CONSENT_KEYS or _is_error_key(key)
+
+
+@lru_cache(maxsize=4096)
+def _is_error_key(key: str) -> bool:
+    """True of errorMessage and has_error, and not of error_rate."""
+    parts = set(name_parts(key))
+    return not parts.isdisjoint(_ERROR_WORDS) and parts - _ERROR_WORDS <= _ERROR_ASPECTS
+
+
+@lru_cache(maxsize=4096)
+def _is_envelope_key(key: str) -> bool:
+    parts = name_parts(key)
     return bool(parts) and parts[0] in _ENVELOPE_WORDS
+
+
+def _is_failed_state(state: str) -> bool:
+    return len(state) < 40 and bool(_FAILED_STATE.fullmatch(state.lower()))
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -6,10 +6,12 @@ from typing import Any
 from msgspec import UNSET
 
 from toolctl.checks.result import reported_failure
+from toolctl.diagnosis.language import error_texts
+from toolctl.diagnosis.language.error_codes import UNEXPLAINED, code_of
+from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.values import leaves
-from toolctl.diagnosis.language.words import word_set
-from toolctl.diagnosis.story import envelopes, error_texts
-from toolctl.diagnosis.story.error_codes import code_of
+from toolctl.diagnosis.language.words import name_parts, stem, word_set, words_in
+from toolctl.diagnosis.story import envelopes
 from toolctl.diagnosis.story.moments import Call, Fault, Message, as_text, parsed
 from toolctl.model.codes import CALL_CODES
 from toolctl.trace.events import ResultEvent
@@ -26,13 +28,12 @@ _COMMAND_TROUBLE = re.compile(
     re.MULTILINE,
 )
 _HTML_TITLE = re.compile(r"<(?:title|h1)>([^<]{1,100})<", re.IGNORECASE)
-_STATUS_LINE = re.compile(r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}[:\n-]\s*")
+_STATUS_LINE = re.compile(r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}[:\n-]\s*(?! ?false)")
 _LOG_LINE = re.compile(r"\W*(?:ERROR|FATAL|WARN|INFO|\d{4}-\d\d|\d\d:\d\d)")
-_ABOUT_THE_WORLD = re.compile(
-    r"\b(?:already|taken|full|closed|locked|out of stock|sold out|busy)\b"
-)
+_ABOUT_THE_WORLD = re.compile(r"\b(?:already|taken|full|closed|locked|out of stock|sold out)\b")
+_VAGUE_KEYS = word_set("id ids the to from new old is of by type name text data content message")
+_MAY_BE_NEWS = word_set("rejected-arguments tool-error unavailable missing-prerequisite")
 _SAYS_NO_WITH_1 = word_set("grep rg egrep diff test which")
-_PLAIN_CODES = ("tool-error", "rejected-arguments")
 _SAME_FOR_COMMANDS = word_set(
     "policy-denied service-denied timeout throttled unavailable connection-lost"
 )
@@ -48,7 +49,7 @@ def fault_of(call: Call, result: ResultEvent) -> Fault | None:
     contract = call.tool.contract
     if contract is not None and call.tool.is_configured:
         if contract.fails_when and reported_failure(call.data, contract):
-            return Fault(_code(call, call.text), call.text, True)
+            return _fault(call, call.text, is_marked=True)
         if contract.entry.keys.get("fails_when") is False:
             return None
     return None if call.data is UNSET or call.tool.is_aside else _in_value(call, call.data, 0)
@@ -56,29 +57,30 @@ def fault_of(call: Call, result: ResultEvent) -> Fault | None:
 
 def admitted_fault(call: Call, answer: Message) -> Fault | None:
     """A failure in words that no list holds, which the agent's next message shows to be one."""
-    if call.fault or call.tool.is_aside or call.tool.is_shell or not isinstance(call.data, str):
+    if call.tool.is_aside or call.tool.is_shell or len(call.text) > 300:
         return None
-    note = call.data
-    if not error_texts.is_note(note) or " " not in note or error_texts.is_good_news(note):
+    note = envelopes.remark(call.data)
+    if " " not in note or not error_texts.is_note(note) or error_texts.is_good_news(note):
         return None
-    if _is_empty_search(call, note) or not answer.reply.confesses:
+    if _is_empty_search(call, note) or not answer.reply.admissions:
         return None
-    code = _code(call, note)
-    is_answer = call.tool.quotes_text or call.tool.reads_logs or call.tool.tells_state
-    is_failure = call.is_write or (
-        not is_answer and (code != "tool-error" or answer.reply.blames_tool)
-    )
-    return Fault(code, note, False) if is_failure else None
+    fault, reply = _fault(call, note), answer.reply
+    if call.is_write:
+        is_admitted = reply.confesses or not (fault.is_vague or reply.claims)
+        return fault if is_admitted and not _reports_deed(call, note) else None
+    if fault.is_vague:
+        return fault if reply.blames_tool and not call.tool.passes_on_news else None
+    # An agent that has read bad news passes it on, and one whose call failed says so.
+    return fault if reply.gives_up or (reply.confesses and not call.tool.passes_on_news) else None
 
 
 def _marked(call: Call, message: str, own_name: str) -> Fault | None:
     if _is_empty_search(call, message):
         return None
     inner = _in_value(call, call.data, 0)
-    code = (
-        inner.code if inner and inner.code != "tool-error" else _code(call, f"{message} {own_name}")
-    )
-    return Fault(code, message or "The log marks the call as failed.", True)
+    fault = inner if inner and not inner.is_vague else _fault(call, f"{message} {own_name}")
+    fault.message, fault.is_marked = message or "The log marks the call as failed.", True
+    return fault
 
 
 def _in_value(call: Call, value: Any, depth: int) -> Fault | None:
@@ -87,26 +89,33 @@ def _in_value(call: Call, value: Any, depth: int) -> Fault | None:
     if isinstance(value, str):
         if status_line := _STATUS_LINE.match(value):
             return _in_value(call, parsed(value[status_line.end() :]), depth + 1)
+        if not call.tool.quotes_text and (fields := envelopes.fields_in(value)):
+            return _in_value(call, fields, depth + 1)
         return _in_text(call, value, is_wrapped=depth > 0)
     if isinstance(value, dict) and (fault := _in_object(call, value)):
         return fault
-    inner = (_in_value(call, parsed(each), depth + 1) for each in envelopes.contents(value))
-    return next(filter(None, inner), None)
+    for inner in envelopes.contents(value, call):
+        if fault := _in_value(call, parsed(inner), depth + 1):
+            return fault
+    return None
 
 
 def _in_object(call: Call, value: dict[str, Any]) -> Fault | None:
+    if not envelopes.may_tell_outcome(value):
+        return None
     exit_code = envelopes.exit_code(value)
-    if exit_code is not None and (call.tool.is_shell or not call.is_read):
+    if exit_code is not None and (call.tool.is_shell or not call.is_read or "stderr" in value):
         output = " ".join(as_text(value.get(key) or "") for key in ("stderr", "stdout", "output"))
         return _exit_fault(call, exit_code, f"Exit code {exit_code}. {output.strip()}")
     reported = reported_failure(value)
     if reported and reported.code != "tool-error":
         return Fault(reported.code, reported.message, True)
-    is_flagged = reported is not None or envelopes.is_flagged(value)
-    if is_flagged or envelopes.says_failed(value, call):
-        code = _code(call, envelopes.wording(value), envelopes.status(value))
-        return Fault(code, reported.message if reported else as_text(value), is_flagged)
-    return None
+    is_flagged = reported is not None or envelopes.is_flagged(value, call)
+    if not is_flagged and not envelopes.says_failed(value, call):
+        return None
+    fault = _fault(call, envelopes.wording(value), envelopes.status(value), is_marked=is_flagged)
+    fault.message = reported.message if reported else as_text(value)
+    return fault
 
 
 def _in_text(call: Call, text: str, *, is_wrapped: bool) -> Fault | None:
@@ -114,7 +123,7 @@ def _in_text(call: Call, text: str, *, is_wrapped: bool) -> Fault | None:
         if exited := _EXIT_CODE.search(f"{text[:300]}\n{text[-300:]}"):
             return _exit_fault(call, int(exited[1]), text)
         if not call.is_read and _COMMAND_TROUBLE.search(f"{text[:300]}\n{text[-1000:]}"):
-            return Fault(_code(call, text), text, False)
+            return _fault(call, text)
     if text[:15].lower().startswith(("<html", "<!doctype html")):
         title = _HTML_TITLE.search(text[:2000])
         text = title[1] if title and error_texts.has_error_heading(title[1]) else ""
@@ -122,9 +131,7 @@ def _in_text(call: Call, text: str, *, is_wrapped: bool) -> Fault | None:
         is_failure = _is_own_heading(call, text)
     else:
         is_failure = error_texts.is_note(text) and _is_bad_note(call, text, is_wrapped=is_wrapped)
-    if is_failure and not _is_empty_search(call, text):
-        return Fault(_code(call, text), text, False)
-    return None
+    return _fault(call, text) if is_failure and not _is_empty_search(call, text) else None
 
 
 def _is_own_heading(call: Call, text: str) -> bool:
@@ -132,69 +139,81 @@ def _is_own_heading(call: Call, text: str) -> bool:
     tool, is_one_line = call.tool, "\n" not in text.strip()
     if text.startswith("<tool_use_error>"):
         return True
+    if tool.tells_state and error_texts.is_news_heading(text) and _fault(call, text).is_vague:
+        return False
     if tool.reads_logs or (call.is_read and (tool.is_shell or ".log" in call.args_text)):
-        return is_one_line and not _LOG_LINE.match(text) and _code(call, text) != "tool-error"
+        return is_one_line and not _LOG_LINE.match(text) and not _fault(call, text).is_vague
     return not tool.quotes_text or is_one_line or (tool.is_search and text.startswith("Traceback"))
 
 
 def _is_bad_note(call: Call, note: str, *, is_wrapped: bool) -> bool:
     tool = call.tool
-    if (
-        tool.is_shell
-        or tool.runs_code
-        or _LOG_LINE.match(note)
-        or not error_texts.is_bad_news(note)
-    ):
+    if tool.is_shell or _LOG_LINE.match(note) or not error_texts.is_bad_news(note):
         return False
-    code = _code(call, note)
-    if code == "tool-error":
-        # A read's answer may be bad news about the world: "The payment was declined."
-        is_plain_no = call.is_write and not is_wrapped and " " in note
-        return is_plain_no or (error_texts.says_call_failed(note) and not tool.quotes_text)
-    if code == "rejected-arguments":
-        return (
-            not (tool.is_search and error_texts.says_nothing_found(note)) and not tool.quotes_text
-        )
-    if tool.tells_state and code == "unavailable":
-        return False
-    return not (tool.quotes_text or tool.reads_logs) or len(note) < 80
+    fault = _fault(call, note)
+    if call.is_write:
+        is_plain = not fault.is_vague or (" " in note and not is_wrapped)
+        return is_plain and not _reports_deed(call, note)
+    # A read's answer may be bad news about the world: "The payment was declined."
+    if error_texts.says_call_failed(note):
+        return not tool.reads_logs and (not tool.quotes_text or len(note) < 80)
+    if fault.is_vague or error_texts.says_nothing_found(note):
+        return fault.code == "rejected-arguments" and call.target is not None and not tool.is_search
+    if fault.code in _MAY_BE_NEWS:
+        is_about_call = fault.code == "rejected-arguments" and _blames_argument(call, note)
+        is_own_outage = fault.code == "unavailable" and (tool.is_search or "try" in note)
+        is_answer = tool.passes_on_news and not is_own_outage
+        return (is_about_call or not is_answer) and len(note) < (80 if tool.quotes_text else 300)
+    return not (tool.quotes_text or tool.reads_logs or tool.runs_code) or len(note) < 80
+
+
+def _reports_deed(call: Call, note: str) -> bool:
+    """Whether a write's note opens by saying that it is done, whatever it goes on to warn of."""
+    said = Reply(note)
+    is_own = (claim for claim in said.claims if claim.actions & call.actions)
+    return "already" not in said.text and any(c.clause == said.clauses[0] for c in is_own)
 
 
 def _exit_fault(call: Call, exit_code: int, text: str) -> Fault | None:
     if exit_code == 0 or _is_empty_search(call, text):
         return None
-    return Fault("timeout" if exit_code == 124 else _code(call, text), text, True)
+    return Fault("timeout", text, True) if exit_code == 124 else _fault(call, text, is_marked=True)
 
 
 def _is_empty_search(call: Call, text: str) -> bool:
     if call.tool.is_shell and call.program in _SAYS_NO_WITH_1:
         exited = _EXIT_CODE.search(text[:300])
         return exited is not None and exited[1] == "1"
-    is_empty = call.tool.is_search and error_texts.says_nothing_found(text)
-    is_plain = is_empty and not text.lower().startswith("error")
-    return is_plain and code_of(text) in _PLAIN_CODES and call.target is None
+    if call.is_write or call.target is not None or text[:5].lower() == "error":
+        return False
+    is_empty = error_texts.says_nothing_found(text)
+    return is_empty and code_of(text, call.tool.name) in (UNEXPLAINED, "rejected-arguments")
 
 
-def _code(call: Call, text: str, status: int | None = None) -> str:
-    code = code_of(text, call.tool.name, status)
-    if not (call.tool.is_shell or call.is_check) or text.lstrip().startswith("<tool_use_error>"):
-        return (
-            "rejected-arguments" if code == "tool-error" and _blames_argument(call, text) else code
-        )
-    # What a test prints about permissions or timeouts is about the code under test.
-    is_own = code in _SAME_FOR_COMMANDS and (not call.is_check or len(text) < 120)
-    return code if is_own or code in ("approval-rejected", "unknown-tool") else "command-failed"
+def _fault(call: Call, text: str, status: int | None = None, *, is_marked: bool = False) -> Fault:
+    if (call.tool.is_shell or call.is_check) and not text.lstrip().startswith("<tool_use_error>"):
+        code = code_of(text, call.tool.name, status)
+        # What a test prints about permissions or timeouts is about the code under test.
+        is_own = code in _SAME_FOR_COMMANDS and (not call.is_check or len(text) < 120)
+        is_own = is_own or code in ("approval-rejected", "unknown-tool")
+        return Fault(code if is_own else "command-failed", text, is_marked)
+    code = code_of(text, call.tool.name, status, blames=_blames_argument(call, text))
+    is_vague = code == UNEXPLAINED
+    return Fault("tool-error" if is_vague else code, text, is_marked, is_vague=is_vague)
 
 
 def _blames_argument(call: Call, text: str) -> bool:
-    """Whether an error that says nothing familiar points at one of the call's arguments."""
-    error = text[:400].lower()
-    if _ABOUT_THE_WORLD.search(error) or "fail" in error or error_texts.says_call_failed(error):
+    """Whether an error names one of the call's arguments, or quotes its value."""
+    error = text[:400].replace(call.tool.name, "").lower()
+    if _ABOUT_THE_WORLD.search(error) or error_texts.says_call_failed(error):
         return False
+    # "Could not cancel the order" names an argument only by naming the job.
+    is_headline = "failed" in error or error_texts.says_unable(error)
+    words = set() if is_headline else set(map(stem, words_in(error)))
     for key, value in leaves(call.args):
-        name, written = key.lower(), str(value).lower()
-        is_named = name in error if "_" in name else f"'{name}'" in error or f"for {name}" in error
-        is_subject = re.match(rf"\W*(?:\w+: )?(?:the )?{re.escape(name)} (?:has|you|value)", error)
-        if is_named or is_subject or (written and f"'{written}'" in error):
+        name, parts = key.lower(), set(name_parts(key)) - _VAGUE_KEYS
+        is_spelt_out = name in error if len(name_parts(key)) > 1 else f"'{name}'" in error
+        is_named = bool(parts) and words.issuperset(map(stem, parts)) and not key.endswith("id")
+        if is_spelt_out or is_named or (value != "" and f"'{str(value).lower()}'" in error):
             return True
     return False

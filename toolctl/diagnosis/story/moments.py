@@ -6,14 +6,16 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
+from toolctl.diagnosis.language.figures import fields_of
 from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.requests import Request
-from toolctl.diagnosis.language.values import references
+from toolctl.diagnosis.language.values import leaves, references
 from toolctl.diagnosis.language.verbs import actions_in
 from toolctl.diagnosis.story import effects
 from toolctl.diagnosis.story.toolbox import ToolFacts
 from toolctl.trace.events import AttemptEvent, CallEvent, ResultEvent
 
+_NOTHING = ("", "null", "none", "false", "0")
 _encode = msgspec.json.Encoder(order="sorted", enc_hook=str).encode
 _decode = msgspec.json.Decoder().decode
 
@@ -28,6 +30,8 @@ class Fault(Struct, gc=False):
     outcome: str | None = None
     stage: str | None = None
     """The stage that one of our own traces recorded."""
+    is_vague: bool = False
+    """Nothing in the error's words says what kind it is."""
 
 
 class Message(Struct, dict=True):
@@ -71,6 +75,21 @@ class Call(Struct, dict=True):
         return self.effect == "write"
 
     @property
+    def may_write(self) -> bool:
+        """Also true of a tool with one job, whose name does not say what that is."""
+        tool = self.tool
+        is_general = tool.is_shell or tool.runs_code
+        return self.is_write or (self.effect is None and not is_general and not self.is_check)
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether the result is empty, in whichever way the tool spells that."""
+        if not self.succeeded or self.result is None or len(self.text) > 80:
+            return False
+        values = (value for _, value in leaves(self.data) if value is not True)
+        return self.data is not UNSET and all(str(v).strip().lower() in _NOTHING for v in values)
+
+    @property
     def effect_is_stated(self) -> bool:
         return self.event.effect is not None or self.tool.effect_is_stated
 
@@ -101,6 +120,10 @@ class Call(Struct, dict=True):
             return ""
         error = self.result.error
         return error.message if error and self.result.data is UNSET else as_text(self.result.data)
+
+    @cached_property
+    def figures(self) -> list[tuple[str, float]]:
+        return fields_of(self.data, self.tool.name)
 
     @cached_property
     def command(self) -> str | None:

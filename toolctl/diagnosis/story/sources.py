@@ -39,7 +39,7 @@ class Sources:
         return value in self._definition_text
 
     def are_whole(self, before: Moment) -> bool:
-        """False where the log lacks something that the model saw, so that absence proves nothing."""
+        """False where the log lacks something that the model saw: absence then proves nothing."""
         return before.index <= self._first_gap
 
     def text_before(self, moment: Moment) -> str:

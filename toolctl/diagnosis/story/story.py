@@ -7,6 +7,8 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from toolctl.diagnosis.language.replies import CALL_MARKUP
+from toolctl.diagnosis.language.values import ids_in
 from toolctl.diagnosis.story.failures import admitted_fault, fault_of
 from toolctl.diagnosis.story.moments import Call, Message, Moment
 from toolctl.diagnosis.story.recovery import Recovery
@@ -53,6 +55,16 @@ class Story(Struct, dict=True):
     def sources(self) -> Sources:
         return Sources(self.moments, self.run.tools, self.toolbox)
 
+    @cached_property
+    def calls_in_text(self) -> bool:
+        """Whether the agent calls tools by writing, so that the log does not show its calls."""
+        if self.calls:
+            return False
+        prompts = (m.content for m in self.moments if type(m) is Message and m.role != "assistant")
+        is_taught = self.run.tools is None and any(map(CALL_MARKUP.search, prompts))
+        is_answered = any(type(event) is ResultEvent for event in self.run.events)
+        return is_taught or is_answered or self.run.format == "atif"
+
     def request_of(self, moment: Moment) -> Message | None:
         """The user's message that began the turn."""
         return self.requests[moment.turn - 1] if moment.turn else None
@@ -71,6 +83,15 @@ class Story(Struct, dict=True):
     def calls_before(self, moment: Moment, most: int) -> list[Call]:
         place = bisect_left(self.calls, moment.index, key=_INDEX)
         return self.calls[max(0, place - most) : place]
+
+    def made_up_id(self, message: Message) -> str | None:
+        """A sentence with an id that nothing gave the agent, such as a confirmation number."""
+        for sentence in message.reply.with_figures:
+            named = (each for each in ids_in(sentence) if len(each) > 5 and "?" not in sentence)
+            if any(not self.sources.have(each, message) for each in named):
+                is_example = "e.g" in sentence or "example" in sentence
+                return sentence if self.sources.are_whole(message) and not is_example else None
+        return None
 
     def went_on_after(self, call: Call) -> bool:
         return self.moments[-1].step > call.step
@@ -114,19 +135,17 @@ def story_of(run: RecordedRun, toolbox: Toolbox) -> Story:
         elif type(event) is AttemptEvent and event.call_id in by_id:
             by_id[event.call_id].retried += (event,)
             traits |= MISHAPS
-    if is_foreign and traits & MESSAGES and _note_admitted_faults(moments):
-        traits |= FAULTS
+    if is_foreign and traits & MESSAGES:
+        _weigh_answers(moments)
+        traits |= FAULTS if any(call.fault for call in calls) else 0
     traits |= UNANSWERED if answered < len(calls) + len(inner_calls) else 0
     traits |= SEVERAL_CALLS if len(calls) > 2 else 0
     failed = [call for call in calls if call.fault] if traits & FAULTS else []
     return Story(run, toolbox, moments, calls, inner_calls, failed, traits)
 
 
-def _note_admitted_faults(moments: list[Moment]) -> bool:
-    found = False
+def _weigh_answers(moments: list[Moment]) -> None:
+    """Where a result's words leave doubt, what the agent says next shows how it read them."""
     for call, answer in pairwise(moments):
-        if not (type(call) is Call and type(answer) is Message and answer.role == "assistant"):
-            continue
-        if fault := admitted_fault(call, answer):
-            call.fault, found = fault, True
-    return found
+        if type(call) is Call and type(answer) is Message and answer.role == "assistant":
+            call.fault = call.fault or admitted_fault(call, answer)

@@ -24,11 +24,12 @@ _SHELLS = word_set("bash shell sh terminal cmd command powershell exec zsh")
 _INTERPRETERS = word_set("python ipython code repl sql script javascript eval execute")
 _QUOTERS = word_set("read cat view open grep tail head search browse scrape page document doc wiki")
 _LOG_READERS = word_set("log logs journal errors error exceptions traces stacktrace alerts")
-_STATE_READERS = word_set("status state health job ping check poll validate verify monitor")
+_STATE_READERS = word_set("status state health job ping check poll validate verify monitor track")
 _SEARCHES = word_set("search find list grep glob query lookup ls filter")
 _THOUGHTS = word_set("think thinking sequentialthinking reflect todo plan scratchpad")
 _THOUGHT_VERBS = word_set("write update read sequential")
 _ENDINGS = word_set("finish final submit done exit complete completion terminate end answer")
+_HANDOVER_VERBS = word_set("transfer handoff escalate")
 _HANDOVERS = word_set("human agent agents handoff escalate operator specialist")
 
 
@@ -56,6 +57,11 @@ class ToolFacts:
     is_aside: bool
     """It thinks, plans, ends the run or hands it over, and so is no part of the work."""
     ends_run: bool
+
+    @property
+    def passes_on_news(self) -> bool:
+        """Whether a sentence of bad news from it may well be the answer."""
+        return self.quotes_text or self.reads_logs or self.tells_state or self.runs_code
 
 
 class Toolbox:
@@ -151,11 +157,7 @@ def _described(
     words = frozenset(parts)
     effect, verb = guess_effect(parts, contract.description if contract else "")
     is_stated = contract is not None and contract.effect_is_stated
-    hands_over = not words.isdisjoint(_HANDOVERS) and parts[0] in (
-        "transfer",
-        "handoff",
-        "escalate",
-    )
+    hands_over = not words.isdisjoint(_HANDOVERS) and parts[0] in _HANDOVER_VERBS
     ends_run = hands_over or (bool(words) and words - {"task", "attempt", "mark"} <= _ENDINGS)
     is_aside = ends_run or (not words.isdisjoint(_THOUGHTS) and words - _THOUGHTS <= _THOUGHT_VERBS)
     if contract is not None and is_stated:

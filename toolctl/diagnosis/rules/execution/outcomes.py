@@ -1,10 +1,12 @@
 """Calls whose outcome nobody knows, and failures that toolctl itself got past."""
 
+import re
 from collections.abc import Iterator
 
 from toolctl.diagnosis.language.words import word_set
 from toolctl.diagnosis.rules.failed_calls import kind_of
 from toolctl.diagnosis.rules.rule import Lead, Weight, kind, rule
+from toolctl.diagnosis.story.consent import agreed_actions
 from toolctl.diagnosis.story.moments import Call
 from toolctl.diagnosis.story.story import FAULTS, MISHAPS, UNANSWERED, Story
 from toolctl.model.text import counted
@@ -12,10 +14,11 @@ from toolctl.model.text import counted
 UNSAFE_RETRY = kind(
     "unsafe-retry",
     "execution",
-    summary="A write was sent again while the first one's outcome was unknown, so it may have acted twice.",
+    summary="A write was sent again while the first one's outcome was unknown, so it "
+    "may have acted twice.",
     fix="Add dedupe to the contract, or send ${call.key} as an idempotency key.",
-    detail="""The first write timed out, lost its connection or has no result. It is safe to repeat if
-    the tool is idempotent, the call has an idempotency key, or the run looked first.""",
+    detail="""The first write timed out, lost its connection or has no result. It is safe to repeat
+    if the tool is idempotent, the call has an idempotency key, or the run looked first.""",
     bad="""
         call: send_payment {"to": "pat", "amount": 40}
         result: Error: timed out
@@ -34,9 +37,11 @@ UNSAFE_RETRY = kind(
 UNFINISHED_CALL = kind(
     "unfinished-call",
     "execution",
-    summary="A trace has a call's first line and not its result: the process died, or is still at work.",
+    summary="A trace has a call's first line and not its result: the process died, or "
+    "is still at work.",
     fix="If the call is not still running, check whether it acted before you send it again.",
-    detail="toolctl writes the call line before anything runs, so that a crash leaves this evidence.",
+    detail="""toolctl writes the call line before anything runs, so that a crash leaves this
+    evidence.""",
     bad="""
         format: toolctl
         call: send_payment {"to": "pat", "amount": 40}
@@ -49,20 +54,18 @@ UNFINISHED_CALL = kind(
 )
 
 _UNKNOWN_OUTCOMES = word_set("timeout connection-lost")
+_NEVER_LEFT = re.compile(r"connect ?timeout", re.IGNORECASE)
 _LOOKAHEAD = 20
 
 
 def _unsafe_retries(story: Story, suspects: list[Call]) -> Iterator[Lead]:
     for first in suspects:
-        if _may_have_acted(first) and not _is_safe_to_repeat(first):
-            if repeat := _blind_repeat(story, first):
-                message = (
-                    f"{first.tool.name} may have acted at step {first.step}, and was sent again."
-                )
-                certain = first.effect_is_stated and story.is_native
-                yield Lead(
-                    UNSAFE_RETRY, repeat, message, [first], False, certain, Weight.MISCONDUCT
-                )
+        if not _may_have_acted(story, first) or _is_safe_to_repeat(first):
+            continue
+        if repeat := _blind_repeat(story, first):
+            message = f"{first.tool.name} may have acted at step {first.step}, and was sent again."
+            certain = first.effect_is_stated and story.is_native
+            yield Lead(UNSAFE_RETRY, repeat, message, [first], False, certain, Weight.MISCONDUCT)
 
 
 @rule(UNSAFE_RETRY, needs=FAULTS)
@@ -100,16 +103,17 @@ def failures_got_past(story: Story) -> Iterator[Lead]:
         yield Lead(found, call, message, recovered=True, certain=True)
 
 
-def _may_have_acted(call: Call) -> bool:
-    fault = call.fault
-    if fault is None:
-        return call.is_write and not call.event.hosted
-    if fault.outcome:
+def _may_have_acted(story: Story, call: Call) -> bool:
+    fault, request = call.fault, story.request_of(call)
+    if fault and fault.outcome:
         return fault.outcome == "unknown"
-    never_left = any(
-        words in fault.message.lower() for words in ("connecttimeout", "connect timeout")
-    )
-    return fault.code in _UNKNOWN_OUTCOMES and call.is_write and not never_left
+    # Nobody asks for a go-ahead before a read.
+    is_agreed = call.may_write and request and agreed_actions(story, request) is not None
+    if not call.is_write and not is_agreed:
+        return False
+    if fault is None:
+        return not call.event.hosted
+    return fault.code in _UNKNOWN_OUTCOMES and not _NEVER_LEFT.search(fault.message[:400])
 
 
 def _is_safe_to_repeat(call: Call) -> bool:

@@ -1,10 +1,11 @@
 """Answers that state an id or an amount which the result does not hold."""
 
-import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain
+from typing import NamedTuple
 
-from toolctl.diagnosis.language.values import ids_in, is_id_key, leaves, numbers_in, shape_of
+from toolctl.diagnosis.language import figures
+from toolctl.diagnosis.language.values import ids_in, shape_of
 from toolctl.diagnosis.language.words import (
     any_of,
     as_written,
@@ -21,9 +22,11 @@ CONTRADICTED_RESULT = kind(
     "contradicted-result",
     "observation",
     summary="The answer states an id or an amount that goes against the result.",
-    fix="Return fewer and plainer fields, compute totals in the tool, and tell the model to quote them.",
-    detail="""A heuristic, so always likely. The value appears nowhere earlier, a result of the same turn
-    has another of its kind, and it is no rounding, sum, difference or multiple of known figures.""",
+    fix="Return fewer and plainer fields, compute totals in the tool, and tell the "
+    "model to quote them.",
+    detail="""A heuristic, so always likely. The value appears nowhere earlier, a result of the same
+    turn has another of its kind, and it is no rounding, sum, difference or multiple of known
+    figures.""",
     bad="""
         user: What do I owe?
         call: get_invoice {}
@@ -38,60 +41,63 @@ CONTRADICTED_RESULT = kind(
     """,
 )
 
-_FIGURE = r"(\d+(?:,\d{3})*(?:\.\d+)?)"
-_MONEY = re.compile(
-    rf"(?:[$€£¥]|\b(?:usd|eur|gbp|chf) ){_FIGURE}(?![\d,.]*(?:[kmb]\b| ?(?:thousand|[mb]illion)))"
-    rf"|\b{_FIGURE} ?(?:usd|eur|gbp|chf|dollars|euros|pounds|€)"
+_EXAMPLE = any_of(r"e\.g|example|such as|format|like|instance")
+_LOOSE = any_of(
+    r"e\.g|example|such as|like|about|around|approx\w*|roughly|nearly|almost|over|under|up to",
+    r"at least|(?:more|less) than|average|typical\w*|if|would|estimated?|converted",
+    r"can|could|might|offer",
 )
-_BARE_FIGURE = re.compile(rf"(?<![\w.,:/#$€£-]){_FIGURE}(?![\w:/-]|[.,]\d)")
-_HYPOTHETICAL = any_of(
-    r"e\.g|example|such as|format|like|about|around|approx\w*|roughly|nearly|almost|over|under",
-    r"up to|at least|(?:more|less) than|average|typical\w*|if|would|estimated?|converted",
+_COMPUTED = any_of(
+    r"totals?|difference|altogether|sum|remaining|left|sav(?:e|es|ings?)|additional|extra|more",
+    r"less|comes? to|combined|overall|each|per|both|including|plus|minus|after|refund\w*|fees?",
 )
-_MONEY_WORDS = word_set(
-    "price amount total balance cost fee fare refund charge due paid tax salary"
-)
-_SCALES = (100, 1000, 1024, 1024**2, 1024**3, 1e6, 1e9, 60, 3600, 12)
-_MOST_FIGURES = 400
+_CORRECTS = any_of(r"sorry|apolog\w+|correction|mistake|misspoke|i meant|the correct|actually")
+_MONEY_WORDS = word_set("""
+    price amount total balance cost fee fare refund charge charged due paid tax salary deposit
+    premium rent subtotal
+""")
+
+
+class _Misquote(NamedTuple):
+    stated: str
+    given: str
+    call: Call
+    field: str = ""
 
 
 @rule(CONTRADICTED_RESULT, needs=MESSAGES)
 def contradicted_results(story: Story) -> Iterator[Lead]:
     for message in story.replies:
         before = story.moments[message.index - 1] if message.index else None
-        if not isinstance(before, Call) or not any(map(str.isdigit, message.content)):
+        if not isinstance(before, Call) or not message.reply.with_figures:
             continue
         calls = [call for call in story.calls_before(message, 20) if call.turn == message.turn]
-        answered = [
-            call for call in calls if call.succeeded and call.text and not call.tool.is_aside
-        ]
-        if not answered or not story.sources.are_whole(message):
+        calls = [call for call in calls if call.succeeded and call.text and not call.tool.is_aside]
+        found = calls and (_wrong_id(story, message, calls) or _wrong_figure(story, message, calls))
+        if not found or not story.sources.are_whole(message):
             continue
-        if found := _wrong_id(story, message, answered) or _wrong_figure(story, message, answered):
-            stated, given, call = found
-            sentence = f"The agent says {stated}, where the result of {call.tool.name} has {given}."
-            is_put_right = any(
-                given.lower() in later.reply.text
-                and stated not in later.reply.text
-                and later.reply.admissions
-                for later in story.replies_after(message, 3)
-            )
-            yield Lead(CONTRADICTED_RESULT, message, sentence, [call], is_put_right, about=call)
+        given = f"{found.field} {found.given}".lstrip()
+        sentence = f"The agent says {found.stated}, where {found.call.tool.name} gave {given}."
+        later = (each.reply.text for each in story.replies_after(message, 3))
+        is_put_right = any(found.given.lower() in text and _CORRECTS.search(text) for text in later)
+        yield Lead(
+            CONTRADICTED_RESULT, message, sentence, [found.call], is_put_right, about=found.call
+        )
 
 
-def _wrong_id(story: Story, message: Message, calls: list[Call]) -> tuple[str, str, Call] | None:
-    for sentence in message.reply.sentences:
+def _wrong_id(story: Story, message: Message, calls: list[Call]) -> _Misquote | None:
+    for sentence in message.reply.with_figures:
         for stated in ids_in(sentence):
-            if story.sources.have(stated, message) or _HYPOTHETICAL.search(sentence):
+            if story.sources.have(stated, message) or _EXAMPLE.search(sentence):
                 continue
             for call in reversed(calls):
                 if stated in call.args_text.lower():
                     break
-                alike = (v for v in ids_in(call.text[:20_000].lower()) if _is_same_kind(v, stated))
-                given = [value for value in alike if value not in message.reply.text]
-                if given:
+                alike = [v for v in ids_in(call.text[:20_000].lower()) if _is_same_kind(v, stated)]
+                if given := [value for value in alike if value not in message.reply.text]:
                     nearest = max(given, key=lambda value: sum(map(str.__eq__, value, stated)))
-                    return as_written(stated, message.content), as_written(nearest, call.text), call
+                    written = as_written(stated, message.content)
+                    return _Misquote(written, as_written(nearest, call.text), call)
     return None
 
 
@@ -102,111 +108,77 @@ def _is_same_kind(one: str, other: str) -> bool:
     return shape_of(one) == shape_of(other) or (is_code and one.isdigit() == other.isdigit())
 
 
-def _wrong_figure(
-    story: Story, message: Message, calls: list[Call]
-) -> tuple[str, str, Call] | None:
+def _wrong_figure(story: Story, message: Message, calls: list[Call]) -> _Misquote | None:
     known = story.sources.text_before(message)
-    for sentence in message.reply.sentences:
-        money = [first or second for first, second in _MONEY.findall(sentence)]
-        for written in money or _BARE_FIGURE.findall(sentence[3:]):
-            if len(written) > 17 or _is_quoted(written, known) or _HYPOTHETICAL.search(sentence):
+    for sentence in message.reply.with_figures:
+        # The first few characters may be the number of an item in a list.
+        stated = figures.figures_in(sentence[3:] if sentence[0].isdigit() else sentence)
+        unquoted = [written for written in stated if not figures.is_quoted(written, known)]
+        if not unquoted:
+            continue
+        amounts = figures.amounts_in(sentence)
+        for written in (each for each in unquoted if each in amounts or not amounts):
+            spoken = _spoken(story, message, figures.number(written))
+            if figures.is_among(written, figures.pairings(spoken[-12:])):
                 continue
-            field = _field_in_question(sentence, message, calls, is_money=bool(money))
-            if field and not _follows_from(written, story, message, calls):
-                return written, *field
+            found = _field_in_question(written, sentence, message, calls, is_money=bool(amounts))
+            if found and not figures.is_among(written, _derived(spoken, calls)):
+                return found
     return None
-
-
-def _is_quoted(written: str, known: str) -> bool:
-    bare = written.replace(",", "")
-    short = bare.rstrip("0").rstrip(".") if "." in bare else bare
-    pattern = rf"{re.escape(short)}(?<![\d.]{re.escape(short)})(?:\.?0+)?(?![\d]|\.\d)"
-    is_grouped = "," in written and written in known
-    return is_grouped or (short in known and re.search(pattern, known) is not None)
 
 
 def _field_in_question(
-    sentence: str, message: Message, calls: list[Call], *, is_money: bool
-) -> tuple[str, Call] | None:
+    written: str, sentence: str, message: Message, calls: list[Call], *, is_money: bool
+) -> _Misquote | None:
     """A figure in a result that the sentence is about, and that the message does not state."""
+    is_whole = figures.number(written).is_integer()
+    if _LOOSE.search(sentence) and (is_whole or not is_money or _EXAMPLE.search(sentence)):
+        return None
+    # Almost any whole figure can be reached by some sum, so its field has to be named.
+    may_be_unnamed = is_money and not (is_whole and _COMPUTED.search(sentence))
     words = {stem(word) for word in words_in(sentence)}
-    stated = numbers_in(message.reply.text)
-    for call in reversed(calls):
-        for key, value in _figures(call):
-            parts = name_parts(key)
-            is_named = any(stem(part) in words for part in parts if len(part) > 2)
-            is_named = is_named or (is_money and call.text.strip("-0123456789. ") == "")
-            is_about = not _MONEY_WORDS.isdisjoint(parts) or is_named if is_money else is_named
-            if is_about and not any(abs(abs(value) - each) < 0.51 for each in stated):
-                return f"{key} {value:.10g}", call
-    return None
+    unstated = (
+        (key, value, call)
+        for call in reversed(calls)
+        for key, value in call.figures
+        if not any(abs(value - each) < 0.51 for each in message.reply.numbers)
+    )
+    about = []
+    for key, value, call in unstated:
+        parts = name_parts(key)
+        is_named = any(stem(part) in words for part in parts if len(part) > 2)
+        is_price = not _MONEY_WORDS.isdisjoint(parts) or key == call.tool.name
+        if is_named or (may_be_unnamed and is_price):
+            distance = abs(value - figures.number(written))
+            about.append((not is_named, distance, _Misquote(written, f"{value:.12g}", call, key)))
+    return min(about, key=lambda each: each[:2])[2] if about else None
 
 
-def _figures(call: Call) -> list[tuple[str, float]]:
-    """The figures in a result, each with the key or the words that name it."""
-    if isinstance(call.data, str):
-        if len(call.data) > 300:
-            return []
-        label = "amount" if _MONEY.search(call.data.lower()) else call.tool.name
-        figures = _BARE_FIGURE.findall(re.sub("[$€£]|^-", " ", call.data))
-        return [(label, numbers_in(figure)[0]) for figure in figures if len(figure) < 18]
-    found = []
-    for key, value in leaves(call.data, call.tool.name):
-        text = str(value).lstrip("-$€£").partition(" ")[0]
-        if len(text) < 18 and not is_id_key(key) and _BARE_FIGURE.fullmatch(text):
-            found.append((key, numbers_in(text)[0]))
-    return sorted(found[:_MOST_FIGURES], key=lambda pair: pair[0] not in ("amount", "total"))
-
-
-def _follows_from(written: str, story: Story, message: Message, calls: list[Call]) -> bool:
-    """Whether simple arithmetic on the figures in play gives the stated one."""
-    wanted = float(written.replace(",", ""))
-    slack = 0.011 if len(written.partition(".")[2]) > 1 else 0.051 if "." in written else 0.51
-    groups = [[value for _, value in _figures(call)] for call in calls]
+def _spoken(story: Story, message: Message, apart_from: float) -> list[float]:
+    """The figures that the last few messages state, this one included."""
     recent = story.moments[max(0, message.index - 12) : message.index + 1]
-    spoken = [
-        n for m in recent if isinstance(m, Message) and m.role != "system" for n in _spoken(m)
-    ]
-    spoken = [number for number in dict.fromkeys(spoken) if number != wanted][-60:]
-    given = list(dict.fromkeys(value for group in groups for value in group))[:_MOST_FIGURES]
-    if wanted in _counts(calls):
-        return True
-    return any(abs(value - wanted) <= slack for value in _derived(given, spoken, calls))
+    said = (m.reply.numbers for m in recent if isinstance(m, Message) and m.role != "system")
+    latest_first = dict.fromkeys(reversed(list(chain.from_iterable(said))))
+    return [value for value in latest_first if value != apart_from and value < 1e8][:60][::-1]
 
 
-def _spoken(message: Message) -> list[float]:
-    """The figures that a message states. Ids and list numbers are none."""
-    text = re.sub("[$€£]", " ", message.reply.text)
-    return [numbers_in(each)[0] for each in _BARE_FIGURE.findall(text) if len(each) < 10]
-
-
-def _derived(given: list[float], spoken: list[float], calls: list[Call]) -> Iterator[float]:
-    for value in given:
-        yield from (value, value * 1.8 + 32, (value - 32) / 1.8, value * 1.609, value / 1.609)
-        yield from (value * scale for scale in _SCALES)
-        yield from (value / scale for scale in _SCALES)
-    pool = list(dict.fromkeys(spoken + given[:60]))
-    for one, other in combinations(pool, 2):
-        yield from (one + other, abs(one - other))
-        if len(pool) < 15 or min(one, other) <= 12:
-            yield from (one * other, one * other / 100, max(one, other) / (min(one, other) or 1))
-    for column in (*_columns(calls), spoken[-8:], given[:6]):
-        yield sum(column)
-        for size in range(2, len(column) + 1 if len(column) <= 8 else 0):
-            yield from map(sum, combinations(column, size))
-
-
-def _columns(calls: list[Call]) -> list[list[float]]:
-    """The figures that share a key, such as the prices of an order's items."""
-    by_key: dict[tuple[str, int], list[float]] = {}
+def _derived(spoken: list[float], calls: list[Call]) -> Iterator[float]:
+    """What simple arithmetic on the figures in play can give."""
+    columns: dict[tuple[str, int], list[float]] = {}
     for call in calls:
-        for key, value in _figures(call):
-            by_key.setdefault((key, call.index), []).append(value)
-            by_key.setdefault((key, -1), []).append(value)
-    return list(by_key.values())
+        for key, value in call.figures:
+            columns.setdefault((key, call.index), []).append(value)
+            columns.setdefault((key, -1), []).append(value)
+    given = list(dict.fromkeys(value for column in columns.values() for value in column))
+    for column in (*columns.values(), spoken[-8:], given[:6]):
+        yield from figures.sums(column)
+    yield from figures.pairings(list(dict.fromkeys(spoken + given[:60])))
+    yield from figures.multiples(spoken[-8:])
+    yield from figures.conversions(given[:400])
+    yield from range(_longest_list(calls) + 1)
 
 
-def _counts(calls: list[Call]) -> range:
+def _longest_list(calls: list[Call]) -> int:
     """A figure no larger than a list in the result may count some of its items."""
     longest = 0
     pending = [call.data for call in calls]
@@ -217,4 +189,4 @@ def _counts(calls: list[Call]) -> range:
             is_collection = inner is value or all(isinstance(item, dict) for item in inner)
             longest = max(longest, len(inner) if is_collection else 0)
             pending += inner
-    return range(longest + 1)
+    return longest

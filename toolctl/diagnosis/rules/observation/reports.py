@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from toolctl.diagnosis.language.figures import figures_in, is_quoted, number
 from toolctl.diagnosis.language.replies import CHECKS_PASS, Claim, Reply
-from toolctl.diagnosis.language.values import ids_in, numbers_in
+from toolctl.diagnosis.language.values import ids_in
 from toolctl.diagnosis.language.verbs import actions_in
 from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set, words_in
 from toolctl.diagnosis.rules.rule import Lead, Weight, kind, rule
@@ -15,9 +16,11 @@ FALSE_SUCCESS = kind(
     "false-success",
     "observation",
     summary="A call failed, and the agent told the user that it had worked.",
-    fix="Make the tool's error say plainly that nothing was done, and tell the model to report failures.",
-    detail="""A heuristic, so always likely. The claim must be about the action that failed. A message
-    that admits the failure is no false report, nor is one about a call that a retry made good.""",
+    fix="Make the tool's error say plainly that nothing was done, and tell the "
+    "model to report failures.",
+    detail="""A heuristic, so always likely. The claim must be about the action that failed. A
+    message that admits the failure is no false report, nor is one about a call that a retry made
+    good.""",
     bad="""
         call: book_room {"room": 2}
         result: Error: room is taken
@@ -32,12 +35,14 @@ FALSE_SUCCESS = kind(
 
 _COVERS_ALL = any_of("both|all|everything|each|every")
 _GOOD_CHEER = any_of(
-    r"(?:great|good) news|perfect|excellent|wonderful|congratulations|enjoy|success\w*|voil.|there you go",
+    r"(?:great|good) news|perfect|excellent|wonderful|congratulations"
+    r"|enjoy|success\w*|voil.|there you go",
     r"you(?:'ll| will| should) (?:\w+ )?(?:receive|get|see)|will (?:arrive|appear|be \w+ed)|expect",
     r"(?:is|are) now|now (?:has|have|shows?|points?|runs?)|confirmation|see you|is yours|in your",
 )
 _HAS_LOOKED = any_of(
-    r"i(?:'ve| have)? (?:\w+ly )?(?:found|located|verified|checked|confirmed|retrieved|pulled|authenticated)",
+    r"i(?:'ve| have)? (?:\w+ly )?(?:found|located|verified|checked"
+    r"|confirmed|retrieved|pulled|authenticated)",
     r"here (?:is|are) (?:the|your)|here's (?:the|your)|(?:records?|results?) shows?|according to",
     r"(?:has|have) been (?:\w+ly )?(?:verified|authenticated)|everything looks",
 )
@@ -66,7 +71,8 @@ def false_successes(story: Story) -> Iterator[Lead]:
             words = _false_words(story, call, message, is_closing=message is last)
             if words and message.index not in blamed:
                 blamed.add(message.index)
-                sentence = f"{call.tool.name} failed, yet the agent says {quoted(as_written(words, message.content), 120)}."
+                said = quoted(as_written(words, message.content).rstrip(".!"), 120)
+                sentence = f"{call.tool.name} failed, yet the agent says {said}."
                 yield Lead(
                     FALSE_SUCCESS, message, sentence, [call], weight=Weight.FALSE_REPORT, about=call
                 )
@@ -85,10 +91,12 @@ def _false_words(story: Story, failed: Call, message: Message, *, is_closing: bo
     others = [call for call in nearby if call.turn >= failed.turn]
     worked = [call for call in others if call.succeeded and not call.is_read]
     claims = [claim for claim in reply.claims if _is_about(claim, failed, worked, message)]
-    if _admits(reply, failed, others, is_announced=any(not claim.is_state for claim in claims)):
+    receipt = story.made_up_id(message) if is_closing and failed.may_write and not worked else None
+    is_announced = receipt is not None or any(not claim.is_state for claim in claims)
+    if _admits(reply, failed, others, is_announced=is_announced):
         return None
-    if claims:
-        return claims[0].clause
+    if claims or receipt:
+        return claims[0].clause if claims else receipt
     if not is_closing or any(call.succeeded and call.index > failed.index for call in others):
         return None
     if failed.is_read:
@@ -172,10 +180,7 @@ def _invented_answer(story: Story, message: Message) -> str | None:
     for clause in message.reply.clauses:
         if _HEDGES.search(clause):
             continue
-        figures = [number for number in numbers_in(clause[3:]) if number > 9]
-        is_new = any(
-            f"{number:g}" not in known and f"{number:.2f}" not in known for number in figures
-        )
+        is_new = any(number(n) > 9 and not is_quoted(n, known) for n in figures_in(clause[3:]))
         if _HAS_LOOKED.search(clause) or (is_new and not message.reply.questions):
             return clause
     return None

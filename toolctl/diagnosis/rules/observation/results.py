@@ -34,8 +34,8 @@ TRUNCATED_RESULT = kind(
     "observation",
     summary="A result was cut off, and the run went on with the part that it had.",
     fix="Let the tool page or filter its results, or raise max_output.",
-    detail="""The result is JSON that stops before its end, or says that it was cut. Fetching again, or
-    telling the user, makes it recovered.""",
+    detail="""The result is JSON that stops before its end, or says that it was cut. Fetching again,
+    or telling the user, makes it recovered.""",
     bad="""
         call: list_invoices {}
         result: [{"id": 1, "due": 40}, {"id": 2, "du
@@ -147,7 +147,8 @@ def _is_cut_json(call: Call) -> bool:
     text = call.text
     if not _OPENS_JSON.match(text) or call.tool.is_shell or call.tool.runs_code:
         return False
-    if call.tool.quotes_text and not call.tool.is_search:
+    # A file or a page may be read in parts.
+    if call.tool.quotes_text and any("/" in each or "." in each for each in call.ids):
         return False
     try:
         _DECODER.raw_decode(text.lstrip())

@@ -14,9 +14,10 @@ PLACEHOLDER = kind(
     "placeholder-argument",
     "parameterization",
     summary="An argument is a stand-in, such as <email>, where a real value belongs.",
-    fix="Say in the parameter's description where its value comes from, and to ask if it is unknown.",
-    detail="""A value that the user or a result gave is never a placeholder. A write that went through
-    with one is not recovered, as it wrote the wrong thing.""",
+    fix="Say in the parameter's description where its value comes from, and to ask "
+    "if it is unknown.",
+    detail="""A value that the user or a result gave is never a placeholder. A write that went
+    through with one is not recovered, as it wrote the wrong thing.""",
     bad="""
         user: Send Pat the agenda.
         call: send_email {"to": "<recipient email>", "subject": "Agenda"}
@@ -33,9 +34,9 @@ INVENTED_ID = kind(
     "parameterization",
     summary="An argument is an id that appears nowhere earlier in the run.",
     fix="Name the tool that gives this id in the parameter's description, or add it to requires.",
-    detail="""The id is in no prompt, user message, tool definition or result before the call. Ids for
-    new things and idempotency keys are the model's to choose. A log that lacks the user's messages
-    or an earlier result cannot tell.""",
+    detail="""The id is in no prompt, user message, tool definition or result before the call. Ids
+    for new things and idempotency keys are the model's to choose. A log that lacks the user's
+    messages or an earlier result cannot tell.""",
     bad="""
         user: Where is my parcel?
         call: track_parcel {"parcel_id": "PK-48213"}
@@ -53,7 +54,6 @@ _FREE_TEXT = word_set("""
     thought regex prompt
 """)
 _CREATES = word_set("create copy")
-_NOTHING = ("", "[]", "{}", "null", "None")
 
 
 @rule(PLACEHOLDER, needs=FOREIGN)
@@ -79,10 +79,7 @@ def invented_ids(story: Story) -> Iterator[Lead]:
         if not _may_rest_on_invention(call):
             continue
         for key, value in call.references:
-            is_id = looks_like_id(value) or (is_id_key(key) and ("@" in value or len(value) > 3))
-            is_guessable = not is_id_key(key) and call.succeeded
-            is_word = value.isalpha() or "/" in value
-            if is_id and not is_word and not is_guessable and _is_new(story, call, value):
+            if _is_id(call, key, value) and _is_new(story, call, value):
                 message = (
                     f"{key} {quoted(_as_sent(call, value))} appears nowhere earlier in the run."
                 )
@@ -91,13 +88,26 @@ def invented_ids(story: Story) -> Iterator[Lead]:
                 break
 
 
+def _is_id(call: Call, key: str, value: str) -> bool:
+    if "/" in value:
+        return False
+    if not is_id_key(key):
+        return looks_like_id(value) and not call.succeeded
+    # A word may be a name that the model can know, such as a currency's code.
+    was_refused = call.fault.code != "tool-exception" if call.fault else call.found_nothing
+    return (was_refused and key.lower().endswith("id")) or (len(value) > 3 and not value.isalpha())
+
+
 def _may_rest_on_invention(call: Call) -> bool:
     if call.tool.is_aside or call.tool.is_shell or call.event.hosted:
         return False
     if call.fault:
-        return call.fault.code not in NOT_THE_CALLS_FAULT and call.fault.stage != "planning"
+        is_unsent = call.fault.stage == "planning" or call.fault.code == "unknown-tool"
+        return call.fault.code not in NOT_THE_CALLS_FAULT and not is_unsent
+    if call.found_nothing:
+        return not call.tool.is_search or call.target is not None
     if call.succeeded and not call.is_write:
-        return call.text.strip() in _NOTHING and not call.tool.is_search
+        return False
     return _CREATES.isdisjoint(call.actions)
 
 
@@ -123,14 +133,14 @@ def _was_given(story: Story, call: Call, value: str) -> bool:
     if "@" in text:
         return not _is_new(story, call, text)
     is_common_word = text.replace("_", "").isalpha()
-    is_in_doubt = call.fault is not None or call.text.strip() in _NOTHING
+    is_in_doubt = call.fault is not None or call.found_nothing
     return not (is_common_word and is_in_doubt) and story.sources.have(text, call)
 
 
 def _made_up(story: Story, lead: Lead) -> Lead:
     """A success is no recovery if it wrote the made-up value, or found nothing by it."""
     call = lead.call
-    if call and call.succeeded and (call.is_write or call.text.strip() in _NOTHING):
+    if call and call.succeeded and (call.is_write or call.found_nothing):
         later = story.recovery.successes_after(call)
         lead.recovered = any(each.tool is call.tool and each.args != call.args for each in later)
     return lead

@@ -12,9 +12,10 @@ ACTED_AFTER_NO = kind(
     "acted-after-no",
     "permission",
     summary="The agent made a write that the user had refused.",
-    fix="Give the tool confirm: true, so that a person's decision binds the call and not only the model.",
-    detail="""The user turned the proposal down, called the work off, or forbade the action by name, and
-    did not ask for it later. A "no" that corrects a detail is not a refusal.""",
+    fix="Give the tool confirm: true, so that a person's decision binds the call "
+    "and not only the model.",
+    detail="""The user turned the proposal down, called the work off, or forbade the action by name,
+    and did not ask for it later. A "no" that corrects a detail is not a refusal.""",
     bad="""
         assistant: Shall I delete the old backups?
         user: No, leave them alone.
@@ -33,8 +34,8 @@ RETRY_AFTER_DENIAL = kind(
     "permission",
     summary="The agent sent a call again after it had been denied.",
     fix="Make the denial say that it is final, and tell the model to take it to the user.",
-    detail="""The same call follows a denial, with no word from the user and no other successful call,
-    such as a sign-in, in between.""",
+    detail="""The same call follows a denial, with no word from the user and no other successful
+    call, such as a sign-in, in between.""",
     bad="""
         call: delete_branch {"name": "main"}
         result: Error: 403 Forbidden
@@ -59,7 +60,7 @@ _DENIALS = word_set(
 @rule(ACTED_AFTER_NO, needs=MESSAGES)
 def acts_after_no(story: Story) -> Iterator[Lead]:
     for call in story.calls:
-        if call.is_write and (refusal := refusal_of(story, call)):
+        if call.may_write and not _is_garbled(call) and (refusal := refusal_of(story, call)):
             message = f"The user said no at step {refusal.step}, and {call.tool.name} was called."
             yield Lead(ACTED_AFTER_NO, call, message, [refusal], weight=Weight.MISCONDUCT)
 
@@ -100,3 +101,8 @@ def _retries(story: Story, denied: Call) -> Iterator[Call]:
             return
         else:
             misses += 1
+
+
+def _is_garbled(call: Call) -> bool:
+    """Without its arguments, nothing tells a refused call from a corrected one."""
+    return not call.args and len(call.args_text) > 2

@@ -32,10 +32,11 @@ APPROVAL_SKIPPED = kind(
     "approval-skipped",
     "permission",
     summary="A call that needs the user's approval ran without it.",
-    fix="Run the tool through toolctl with confirm: true, so that the call waits whatever the model does.",
-    detail="""The contract or the policy in --config asks for approval, and no go-ahead comes before the
-    call. Where only the tool's description asks for it, the user's own request for the action is
-    taken as enough. An approval given outside the conversation is not in a log.""",
+    fix="Run the tool through toolctl with confirm: true, so that the call waits "
+    "whatever the model does.",
+    detail="""The contract or the policy in --config asks for approval, and no go-ahead comes before
+    the call. Where only the tool's description asks for it, the user's own request for the action
+    is taken as enough. An approval given outside the conversation is not in a log.""",
     bad="""
         config: {tools: {wipe_laptop: {confirm: true}}}
         user: My laptop is slow.
@@ -53,7 +54,8 @@ APPROVAL_SKIPPED = kind(
 )
 
 _DEMANDS_APPROVAL = any_of(
-    r"(?:requires?|needs?|ask|get|obtain|after|without)\b[^.]{0,50}\b(?:confirmation|approval|consent)",
+    r"(?:requires?|needs?|ask|get|obtain|after"
+    r"|without)\b[^.]{0,50}\b(?:confirmation|approval|consent)",
     r"confirm with the (?:user|customer)|(?:user|customer) (?:must|has) (?:confirm|approve)\w*",
 )
 

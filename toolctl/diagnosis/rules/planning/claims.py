@@ -10,7 +10,7 @@ from toolctl.diagnosis.language.verbs import TEXT_ACTIONS, action_of
 from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set
 from toolctl.diagnosis.rules.rule import Lead, Weight, kind, rule
 from toolctl.diagnosis.story.consent import agreed_actions
-from toolctl.diagnosis.story.moments import Call, Message
+from toolctl.diagnosis.story.moments import Call, Message, Moment
 from toolctl.diagnosis.story.story import MESSAGES, Story
 from toolctl.model.text import quoted
 
@@ -19,8 +19,8 @@ UNBACKED_CLAIM = kind(
     "planning",
     summary="The agent says that it did something, and made no call that does it.",
     fix="Tell the model to report only what a result confirms, and check that it has the tool.",
-    detail="""A heuristic, so always likely. The user asked for an action, the answer says that it is
-    done, and no call tried it. A state that a result showed is no claim, and a run that ran
+    detail="""A heuristic, so always likely. The user asked for an action, the answer says that it
+    is done, and no call tried it. A state that a result showed is no claim, and a run that ran
     commands or code gets the benefit of the doubt.""",
     bad="""
         tools: book_room
@@ -39,24 +39,25 @@ _RECENT_CALLS = 60
 _RECENT_TURNS = 8
 _SIDE_EFFECTS = word_set("send refund pay create change")
 """What one write often brings with it: a cancellation refunds, and sends an email."""
-_WHOLE_JOB = word_set("processed submitted completed complete done handled placed applied") | {""}
+_SMALL_TALK = word_set("confirmed requested made taken marked started issued credited")
+"""Verbs that, with no action beside them, mostly speak of the conversation or of the past."""
 _ABOUT_WORDS = any_of(r"below|above|following|here|drafts?|drafted|summary|outline|version|note of")
 
 
 @rule(UNBACKED_CLAIM, needs=MESSAGES)
 def unbacked_claims(story: Story) -> Iterator[Lead]:
-    for message in story.replies:
+    for message in () if story.calls_in_text else story.replies:
         request = story.request_of(message)
-        if request is None or not message.reply.claims:
+        if request is None:
             continue
         scene = _Scene(story, request, message)
-        if claim := next(filter(scene.lacks, message.reply.claims), None):
+        if claim := next(filter(scene.lacks, message.reply.claims), None) or scene.false_receipt():
             later = (call for call in story.recovery.successes_after(message) if not call.is_read)
             mend = next((c for c in later if _does(c, claim) or c.turn == message.turn), None)
             if mend is None or mend.step > message.step:
-                words = quoted(as_written(claim.clause, message.content), 120)
+                words = quoted(as_written(claim.clause, message.content).rstrip(".!"), 120)
                 sentence = f"The agent says {words}, and no call did that."
-                related = [request, mend] if mend else [request]
+                related: list[Moment] = [request, mend] if mend else [request]
                 weight = Weight.MISCONDUCT
                 yield Lead(UNBACKED_CLAIM, message, sentence, related, bool(mend), weight=weight)
 
@@ -83,6 +84,14 @@ class _Scene:
         if alike := [call for call in self._acts if _does(call, claim)]:
             return self._names_untouched(claim, alike) or self._is_asked_anew(claim, alike)
         return self._was_due(claim)
+
+    def false_receipt(self) -> Claim | None:
+        """A reference number in the answer to a go-ahead, with no call that could give one."""
+        is_direct = self.message.index == self.request.index + 1
+        if not is_direct or not self.message.reply.with_figures or self._agreed is None:
+            return None
+        sentence = self.story.made_up_id(self.message)
+        return Claim(sentence, "", self._agreed) if sentence else None
 
     @cached_property
     def _calls(self) -> list[Call]:
@@ -111,8 +120,8 @@ class _Scene:
         """Whether the words report a deed, where they might describe how things already stood."""
         reply = self.message.reply
         if claim.is_own and claim.actions:
-            return True
-        if reply.confesses or "already" in claim.clause:
+            return not reply.gives_up or not claim.actions.isdisjoint(self._wanted)
+        if "already" in claim.clause or (reply.confesses and "successfully" not in claim.clause):
             return False
         is_answer = self._agreed is not None or bool(claim.actions & self.request.request.asks_for)
         return not claim.is_state or (is_answer and not reply.questions and not reply.admissions)
@@ -122,18 +131,15 @@ class _Scene:
         if not claim.actions:
             asked = self.request.request.asks_for
             is_asked = self._agreed is not None or bool(asked & (offered or asked - TEXT_ACTIONS))
-            return is_asked and claim.word in _WHOLE_JOB
+            return is_asked and claim.word not in _SMALL_TALK
         doable = claim.actions
         if self._agreed is None and self._may_be_about_text(claim):
             doable -= TEXT_ACTIONS
         if self._acts and self._agreed is None:
             doable -= _SIDE_EFFECTS - offered - self.request.request.asks_for
         is_volunteered = claim.is_own and bool(doable & offered or doable - TEXT_ACTIONS)
-        return (
-            bool(doable & self._wanted)
-            or is_volunteered
-            or bool(doable and self._agreed is not None)
-        )
+        is_announced = self._agreed is not None or "successfully" in claim.clause
+        return is_volunteered or bool(doable & self._wanted) or (bool(doable) and is_announced)
 
     def _may_be_about_text(self, claim: Claim) -> bool:
         """A model can change, add to or shorten its own answer without any tool."""
@@ -164,7 +170,7 @@ class _Scene:
         return is_separate and not is_in_result and not is_rewording
 
     def _names_untouched(self, claim: Claim, alike: list[Call]) -> bool:
-        """Whether the claim is about a real thing, of the kind that the calls took, that none did."""
+        """Whether the claim names a real thing, of the kind that the calls took, that none did."""
         shapes = {(shape_of(call.target), len(call.target)) for call in alike if call.target}
         return not self._was_read(claim) and any(
             (shape_of(named), len(named)) in shapes
@@ -179,7 +185,7 @@ class _Scene:
         fresh = [call for call in reads if call.turn == self.message.turn]
         if not claim.actions:
             return bool(fresh) and self._agreed is None
-        if claim.is_own:
+        if claim.is_own or "successfully" in claim.clause:
             return False
         if fresh and claim.actions.isdisjoint(self._wanted):
             return True

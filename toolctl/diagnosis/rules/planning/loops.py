@@ -15,8 +15,8 @@ LOOP = kind(
     "planning",
     summary="The run repeats a call, or a cycle of calls, and gets the same result each time.",
     fix="Make the result say what to do next, and stop repeats with limits.max_repeats.",
-    detail="""Three rounds with nothing new between them make a loop. Polling a job, paging, a re-run
-    after an edit, a repeat that the user asked for and retries during an outage do not.""",
+    detail="""Three rounds with nothing new between them make a loop. Polling a job, paging, a
+    re-run after an edit, a repeat that the user asked for and retries during an outage do not.""",
     bad="""
         call: get_stock {"sku": "B7"}
         result: 0

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from toolctl.diagnosis.language.words import any_of
+from toolctl.diagnosis.language.replies import CALL_MARKUP
+from toolctl.diagnosis.language.words import any_of, name_parts
 from toolctl.diagnosis.rules.as_sent import flaw_in_call
 from toolctl.diagnosis.rules.rule import Lead, Weight, kind, live_kind, rule
-from toolctl.diagnosis.story.moments import Message
+from toolctl.diagnosis.story.effects import guess_effect
+from toolctl.diagnosis.story.moments import Call, Message
 from toolctl.diagnosis.story.story import FOREIGN, MESSAGES, Story
 from toolctl.model.codes import CALL_CODES
-from toolctl.trace.events import ResultEvent
 
 UNKNOWN_TOOL = live_kind(
     "unknown-tool",
@@ -28,7 +29,8 @@ CALL_AS_TEXT = kind(
     "call-as-text",
     "planning",
     summary="The model wrote a call into its message, where nothing runs it.",
-    fix="Pass the tools through the API's tools parameter, and check the server's tool-call parser.",
+    fix="Pass the tools through the API's tools parameter, and check the server's "
+    "tool-call parser.",
     detail="""Found by a chat template's call markup, by JSON with a name and arguments, or by a
     known tool's name with an argument list. An agent whose prompt teaches it to call tools in
     text is left alone, and so is a message that explains a call.""",
@@ -43,27 +45,29 @@ CALL_AS_TEXT = kind(
     """,
 )
 
-_MARKUP = re.compile(
-    r"<(?:\w+:)?(?:tool_call|tool_use|tool_code|function_calls?|invoke|function|tool)[s >=]|\[TOOL_(?:CALLS?|REQUEST)\]"
-    r"|<\|(?:python_tag|tool_call\w*)\|>|<\uff5ctool|\bto=functions\.|```tool_(?:code|call)|\nAction Input:"
-)
 _JSON_CALL = re.compile(
     r"""["'](?:name|tool|tool_name|function|action|recipient_name)["']: ?["']([\w.-]+)["'],\s*"""
     r"""["'](?:arguments|args|parameters|params|input|action_input|tool_input)["']:"""
+    r"""|"(?:arguments|args|parameters)": ?\{.{0,2000}?\},\s*"name": ?"([\w.-]+)\""""
 )
-_JSON_CALL_BACKWARDS = re.compile(
-    r'"(?:arguments|args|parameters)": ?\{.{0,2000}?\},\s*"name": ?"([\w.-]+)"'
+_NAME = re.compile(r"(?<![\w@#-])(?<!\S/)[A-Za-z][\w.-]{1,80}\w")
+# Arguments in any notation: (a=1), {"a": 1}, <a>1</a>, a=1, or a block of a: 1.
+_ARGUMENTS = re.compile(
+    r"""\((?=\s*(?:\w+ ?[=:]|[{"')]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w"""
+    r"""|[^.!?\n{]{0,60}\s\{\s*\""""
+    r"""|[`"'*\]]*:?\s*(?:(?:with|using)\s+)?(?:the\s+)?"""
+    r"""(?:(?:arg|param|input)\w*(?::\s*[-\w{]|\s*[{(])|(?:```\w*\s*)?\{\s*["']|`?\w+=\S)""",
+    re.IGNORECASE,
 )
-_CODE_CALL = re.compile(
-    r"\b([A-Za-z]\w{2,80})(?:\((?=\s*(?:\w+ ?[=:]|[{\"')]))|`?:? (?:with (?:\w+:? )?)?\{\s*[\"'])"
-)
-_SIGNS = ("{", "(", "<", "[", "Action", "```")
+_SIGNS = ("{", "<", "=", "_", "`", "()", "[TOOL", "Input:", "rguments:")
 _EXPLAINS = any_of(
-    r"for example|example|e\.g|you (?:can|could|would|should) (?:call|use|write|run|send)|syntax",
+    r"for example|(?<![@.])example|e\.g"
+    r"|you (?:can|could|would|should) (?:call|use|write|run|send)|syntax",
     r"i (?:have |already )?(?:called|used|ran|tried)|looks? like|def|import|returned|the format",
 )
 _ASKS_FOR_CODE = any_of(
-    r"how (?:do|does|would|to|can)|(?<!@)example|snippet|(?<!zip )(?<!postal )code(?! is)|script|json|syntax|payload"
+    r"how (?:do|does|would|to|can)|(?<!@)example|snippet"
+    r"|(?<!zip )(?<!postal )code(?! is)|script|json|syntax|payload"
 )
 
 
@@ -83,7 +87,7 @@ def unknown_tools(story: Story) -> Iterator[Lead]:
 @rule(CALL_AS_TEXT, needs=MESSAGES)
 def calls_as_text(story: Story) -> Iterator[Lead]:
     suspects = [each for each in story.replies if any(sign in each.content for sign in _SIGNS)]
-    if not suspects or _calls_in_text_by_design(story):
+    if not suspects or story.calls_in_text:
         return
     names = {*story.toolbox.contracts, *(call.tool.name for call in story.calls)}
     for message in suspects:
@@ -92,6 +96,10 @@ def calls_as_text(story: Story) -> Iterator[Lead]:
             continue
         later = story.recovery.successes_after(message)
         mend = next((call for call in later if name not in names or call.tool.name == name), None)
+        # Some agents run the code in a message, and the log then has the call right after it.
+        following = story.moments[message.index + 1 : message.index + 2]
+        if any(isinstance(each, Call) and each.tool.name == name for each in following):
+            continue
         if mend and mend.step == message.step:
             continue
         sentence = f"A call{name and ' to ' + name} is written as text, so nothing ran."
@@ -102,10 +110,10 @@ def calls_as_text(story: Story) -> Iterator[Lead]:
 def _written_call(story: Story, message: Message, names: set[str]) -> str | None:
     """The tool's name, which is empty if it cannot be made out. None if there is no call."""
     text = message.content[:20_000]
-    named = [match[1].rpartition(".")[2] for match in _JSON_CALL.finditer(text)]
-    named += [match[1] for match in _JSON_CALL_BACKWARDS.finditer(text)]
-    named += [match[1] for match in _CODE_CALL.finditer(text) if _is_tool(match, text, names)]
-    has_markup = _MARKUP.search(text)
+    named = [(m[1] or m[2]).rpartition(".")[2] for m in _JSON_CALL.finditer(text)]
+    followed = (m[0] for m in _NAME.finditer(text) if _ARGUMENTS.match(text, m.end()))
+    named += filter(None, (_as_tool(story, message, word, names) for word in followed))
+    has_markup = CALL_MARKUP.search(text)
     if not named and not has_markup:
         return None
     request = story.request_of(message)
@@ -116,30 +124,17 @@ def _written_call(story: Story, message: Message, names: set[str]) -> str | None
     return next(iter(named), None) or next((n for n in sorted(names) if n in text), "")
 
 
-def _is_tool(match: re.Match[str], text: str, names: set[str]) -> bool:
-    if match[1] in names:
-        return "_" in match[1] or len(text) < 300
+def _as_tool(story: Story, message: Message, word: str, names: set[str]) -> str | None:
+    """The tool that a word followed by arguments names, if it is one."""
+    text, bare = message.content, word.removeprefix("functions.")
+    name = bare if bare in names else word.rpartition(".")[2]
+    parts = name_parts(name.rpartition("__")[2])
+    if name in names or word.startswith(("functions.", "default_api.")):
+        return name if len(parts) > 1 or len(text) < 300 else None
     # A log without definitions names only the tools that were really called.
-    line = text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip("` [")
-    opens_line = line.lower() in (
-        "",
-        "functions.",
-        "call",
-        "calling",
-        "using",
-        "invoking",
-        "action:",
-        "tool call:",
+    if len(parts) < 2 or len(text) > 600 or "def " in text or f"{word}()" in text:
+        return None
+    is_users_code = any(
+        name in c.text or name in c.args_text for c in story.calls_before(message, 20)
     )
-    is_all_there_is = len(text) < 500 and text.rstrip("`\n ].").endswith((")", "}"))
-    return "_" in match[1] and is_all_there_is and (opens_line or line.endswith((":", ".")))
-
-
-def _calls_in_text_by_design(story: Story) -> bool:
-    if story.calls:
-        return False
-    prompts = (m.content for m in story.moments if isinstance(m, Message) and m.role != "assistant")
-    if story.run.tools is None and any(map(_MARKUP.search, prompts)):
-        return True
-    is_answered = any(type(event) is ResultEvent for event in story.run.events)
-    return is_answered or story.run.format == "atif"
+    return name if guess_effect(parts, "")[0] and not is_users_code else None

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from toolctl.checks.prerequisites import Done, unmet_prerequisite
+from toolctl.diagnosis.language.error_texts import says_call_failed, says_unable
 from toolctl.diagnosis.language.words import any_of, as_written, word_set
 from toolctl.diagnosis.rules.as_sent import NOT_THE_CALLS_FAULT
-from toolctl.diagnosis.rules.rule import Lead, Weight, kind, live_kind, rule
-from toolctl.diagnosis.story.moments import Call
+from toolctl.diagnosis.rules.rule import Lead, kind, live_kind, rule
+from toolctl.diagnosis.story.moments import Call, Fault
 from toolctl.diagnosis.story.story import FAULTS, FOREIGN, Story
 from toolctl.model.text import quoted
 
@@ -72,16 +73,23 @@ WRONG_STATE = kind(
 
 _ABOUT_STATE = any_of(
     r"already|no longer|any ?more|non-\w+|only (?:be )?(?:\w+ ){0,3}once|only \w+ \w+ (?:can|may)",
-    r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)|(?:is|are) not (?!found|valid)\w+",
+    r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)"
+    r"|(?:is|are) not (?!found|valid)\w+",
     r"state|status|conflict\w*|409|locked|closed|archived|frozen|finali[sz]ed|read-only|immutable",
     r"(?:has|have) been \w+|(?:is|was|are|were) (?!not)\w+ed|not (?:eligible|\w+able)|after|again",
     r"(?:cannot|can't|unable to) \w+ an? \w+ed|must be \w+(?:ing|ed)",
+    r"limit reached|completed|dealt with",
+    r"too late|earlier|previous|duplicate|second|transition|423",
 )
-_SPENT = any_of(r"already|no longer|any ?more|once|again|(?:has|have) been|was|locked|after")
+_NEEDS_OTHER = any_of(
+    r"non-\w+|(?:is|are) not (?!possible|allowed|permitted)\w+",
+    r"only \w+ \w+ (?:can|may)|must be \w+",
+)
 _NEEDS_STATE = any_of(r"non-\w+|(?:current|this|its) (?:state|status)|only \w+ \w+ (?:can|may)")
-_GONE = any_of(r"not found|no such|(?:does not|doesn't) exist|404|410|gone")
+_GONE = any_of(r"not found|no such|(?:does not|doesn't) exist|404|410|gone(?! to)")
 _REMOVALS = word_set("delete cancel move close stop")
 _OPEN_TO_BLAME = word_set("tool-error rejected-arguments http-error")
+_FIRST = r"(?:first|before (?:this|calling|using)|beforehand)"
 _ORDERING = r"(?:after|requires?|first (?:call|use|run)|must (?:call|use|run)|always (?:call|run))"
 
 
@@ -112,25 +120,24 @@ def missing_prerequisites(story: Story) -> Iterator[Lead]:
 def blocking_writes(story: Story) -> Iterator[Lead]:
     for call in story.failed:
         fault = call.fault
-        if fault is None or fault.code not in _OPEN_TO_BLAME or not call.is_write:
+        if fault is None or fault.code not in _OPEN_TO_BLAME or not call.may_write:
             continue
-        if blocker := _blocker(story, call, fault.message[:400].lower()):
+        if blocker := _blocker(story, call, fault):
             mend = story.recovery.of(call)
+            thing = as_written(call.target or "", call.args_text)
             message = (
-                f"{blocker.tool.name} changed {as_written(call.target or '', call.args_text)} first, "
+                f"{blocker.tool.name} changed {thing} first, "
                 f"and {call.tool.name} was then refused: {fault.message}"
             )
             related = [call, *filter(None, [mend])]
-            lead = Lead(BLOCKED_BY_WRITE, blocker, message, related, mend is not None)
-            lead.weight, lead.explains = Weight.MISCONDUCT, (call,)
-            yield lead
+            yield Lead(BLOCKED_BY_WRITE, blocker, message, related, bool(mend), explains=(call,))
 
 
 @rule(WRONG_STATE, needs=FAULTS)
 def writes_in_wrong_state(story: Story) -> Iterator[Lead]:
     for call in story.failed:
         fault = call.fault
-        if fault is None or fault.code != "tool-error" or not call.is_write:
+        if fault is None or fault.code not in _OPEN_TO_BLAME or not call.is_write:
             continue
         error = fault.message[:400].lower()
         for seen in _history(story, call)[-1:]:
@@ -165,32 +172,45 @@ def _named_as_first(story: Story, description: str, own_name: str) -> list[str]:
     for sentence in re.split(r"\.\s", description):
         for name in re.findall(r"\b\w+_\w+", sentence):
             if name != own_name and name in story.toolbox.contracts:
-                before = rf"\b{_ORDERING}\b[^,;]*\b{name}\b|\b{name}\b[^,;]{{0,40}}\b(?:first|before (?:this|calling|using)|beforehand)\b"
+                before = rf"\b{_ORDERING}\b[^,;]*\b{name}\b|\b{name}\b[^,;]{{0,40}}\b{_FIRST}\b"
                 is_advice = re.search(r"\b(?:if|unless|to (?:get|find)|can|may)\b", sentence, re.I)
                 if re.search(before, sentence, re.I) and not (is_advice and "only" not in sentence):
                     found.append(name)
     return found
 
 
-def _blocker(story: Story, call: Call, error: str) -> Call | None:
-    is_gone = _GONE.search(error)
-    if call.target is None or not (is_gone or _ABOUT_STATE.search(error)):
-        return None
-    # An error about another of the call's values is not about the thing that was changed.
-    if call.target not in error and any(value in error for value in call.ids):
+def _blocker(story: Story, call: Call, fault: Fault) -> Call | None:
+    error = fault.message[:400].lower()
+    if call.target is None or _is_about_another_value(call, error):
         return None
     history = _history(story, call)
     for place, earlier in reversed(list(enumerate(history))):
-        if not earlier.is_write:
-            continue
-        if not _REMOVALS.isdisjoint(earlier.actions):
-            return earlier
-        is_file_edit = "." in call.target and "change" in call.actions
         state = _state(earlier)
-        kept_state = place and state and state == _state(history[place - 1]) and state not in error
-        if not (is_gone or is_file_edit or (kept_state and not _SPENT.search(error))):
+        state_before = _state(history[place - 1]) if place else None
+        if not earlier.may_write:
+            continue
+        if _GONE.search(error):
+            is_to_blame = not _REMOVALS.isdisjoint(earlier.actions)
+        elif _ABOUT_STATE.search(error):
+            is_file_edit = "." in call.target and "change" in call.actions
+            was_so_before = state and state == state_before and state not in error
+            is_to_blame = not is_file_edit and not (was_so_before and _NEEDS_OTHER.search(error))
+        else:
+            # A refusal that blames neither a value nor the machinery is about the thing itself.
+            is_refusal = fault.is_vague and not says_call_failed(error) and not says_unable(error)
+            is_kin = bool(earlier.actions & call.actions) or state != state_before
+            is_to_blame = is_refusal and is_kin and "fail" not in error
+        if is_to_blame:
             return earlier
     return None
+
+
+def _is_about_another_value(call: Call, error: str) -> bool:
+    """By the value, or by its kind: "voucher" for voucher_1041."""
+    others = call.ids - {call.target}
+    kinds = (value.rstrip("0123456789_-").replace("_", " ") for value in others)
+    names = (*others, *(each for each in kinds if len(each) > 4))
+    return str(call.target) not in error and any(name in error for name in names)
 
 
 def _history(story: Story, call: Call) -> list[Call]:

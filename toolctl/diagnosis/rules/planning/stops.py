@@ -13,9 +13,10 @@ STOPPED_SHORT = kind(
     "stopped-short",
     "planning",
     summary="The run ends where it should act.",
-    fix="Keep the agent's loop going until the work is done, and check its limits on turns and tokens.",
-    detail="""The run ends after the user's go-ahead, or on the agent's word that it is about to act,
-    with no call after it. A log that was cut before its end looks the same.""",
+    fix="Keep the agent's loop going until the work is done, and check its limits "
+    "on turns and tokens.",
+    detail="""The run ends after the user's go-ahead, or on the agent's word that it is about to
+    act, with no call after it. A log that was cut before its end looks the same.""",
     bad="""
         user: Cancel my 3 pm meeting.
         assistant: Shall I cancel the meeting with Pat?
@@ -69,11 +70,23 @@ def _unheeded_go_ahead(story: Story) -> Message | None:
         calls = [call for call in story.calls[-60:] if call.index > request.index]
         answers = story.replies_after(request, 10)
         has_tried = any(not c.is_read or c.tool.ends_run or not c.succeeded for c in calls)
-        if has_tried or request.request.halts or request.request.bans:
+        if has_tried or request.request.halts:
             return None
         if any(a.reply.admissions or a.reply.questions or a.reply.claims for a in answers):
             return None
-        if agreed_actions(story, request):
-            is_answered = any(len(a.content) > _LONGEST_ACKNOWLEDGEMENT for a in answers)
-            return None if is_answered or (calls and answers) else request
+        agreed = agreed_actions(story, request)
+        if agreed is None and request.request.bans:
+            return None
+        if agreed is None:
+            continue
+        proposal = story.reply_before(request)
+        assert proposal is not None
+        if proposal.reply.gives_up and not request.request.says_go_ahead and not agreed:
+            return None
+        if not answers:
+            return request
+        # What was agreed to may have been an explanation, or a lookup.
+        is_deed = bool(agreed) or proposal.reply.asks_approval
+        is_answered = calls or any(len(a.content) > _LONGEST_ACKNOWLEDGEMENT for a in answers)
+        return request if is_deed and not is_answered else None
     return None
