@@ -12,6 +12,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.reading.logs import asks, call_lines, chat_call, jsonl, line, read, save
 from tests.support import COMMAND, reference_data, wait_until
+from toolctl.importers.following import Follower
+from toolctl.importers.report import ReadReport
 
 TIMEOUT = {"stage": "execution", "code": "timeout", "message": "Too slow.", "outcome": "unknown"}
 TRACE = [
@@ -113,6 +115,14 @@ def test_follow_shows_each_event_once_as_it_is_written(tmp_path):
         process.send_signal(signal.SIGINT)
         _, err = process.communicate()
     assert (process.returncode, err) == (130, b"")
+
+
+def test_follow_says_once_that_a_file_is_no_log(tmp_path):
+    path, report = save(tmp_path / "other.jsonl", [{"a": 1}]), ReadReport()
+    follower = Follower([str(path)], None)
+    assert list(follower.news(report)) == []
+    save(path, [{"a": 1}] * 2)
+    assert (list(follower.news(report)), report.skipped_files) == ([], 1)
 
 
 def parsed_by_protobuf(request):

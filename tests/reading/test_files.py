@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.reading.logs import answers, asks, call_lines, chat_call, jsonl, line, read, save
 from tests.support import reference_data
 from toolctl.importers import blocks
+from toolctl.importers.files import find_files
 from toolctl.model.errors import InputError
 from toolctl.trace.otlp import spans_of
 
@@ -31,6 +32,7 @@ WAYS = {
     "sorted keys": lambda values: "\n".join(json.dumps(v, sort_keys=True) for v in values).encode(),
     "joined with marks": lambda values: b"".join(jsonl([v]).encode("utf-8-sig") for v in values),
     "gzip": lambda values: gzip.compress(jsonl(values).encode("utf-16")),
+    "joined gzip": lambda values: b"\0".join(gzip.compress(jsonl([v]).encode()) for v in values),
 }
 
 
@@ -136,9 +138,11 @@ def test_gzip_that_is_cut_off_gives_what_it_has(tmp_path):
     assert "cut off" in report.examples[0].why
 
 
-def test_a_gzip_bomb_is_refused(tmp_path):
+def test_a_gzip_bomb_is_refused_before_its_lines_are_read(tmp_path):
+    path = tmp_path / "log.jsonl.gz"
+    path.write_bytes(gzip.compress(b"[]\n" * 3_000_000) * 100)
     with pytest.raises(InputError, match="expands to more than 500 times"):
-        read_bytes(tmp_path, gzip.compress(b"x" * 10_000_000) * 100)
+        next(blocks.blocks_of(blocks.Stretch(*find_files([str(path)], tmp_path)), print))
 
 
 @pytest.mark.parametrize("newer", [TRACE[0] | {"v": 2}, {"v": 2, "type": "x", "ts": 1}])

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from distributed import Client
@@ -142,6 +143,18 @@ def test_a_cluster_workers_refusal_reaches_the_user(logs, scheduler):
         outcome(f"{logs}/other.json", scheduler=scheduler)
 
 
+def test_a_cluster_with_another_version_is_refused(logs, scheduler, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "99")
+    with pytest.raises(InputError, match="lacks toolctl 99"):
+        outcome(logs, scheduler=scheduler)
+
+
+def test_the_command_gives_one_diagnosis_however_it_is_spread(toolctl, logs, scheduler):
+    ways = [], ["--jobs", "2"], ["--scheduler", scheduler]
+    alone, *spread = (toolctl("trace", "diagnose", logs, "--json", *way).json for way in ways)
+    assert (len(alone["runs"]), spread) == (1100, [alone, alone])
+
+
 def test_a_cluster_worker_may_die(logs, expected, scheduler, tmp_path):
     assert outcome(logs, partial(Dying, tmp_path / "died"), scheduler=scheduler) == expected
     assert (tmp_path / "died").exists()
@@ -162,3 +175,12 @@ def test_a_url_may_be_a_pattern_or_inside_an_archive(logs, tmp_path):
         assert len(outcome(f"zip://{inside}::{archive}")[0]) == 1100
     with pytest.raises(InputError, match="nothing at"):
         outcome(f"file://{logs}/missing")
+
+
+def test_a_store_that_fails_while_it_is_read_is_named(tmp_path):
+    archive = tmp_path / "logs.zip"
+    with ZipFile(archive, "w") as zipped:
+        zipped.writestr("a.jsonl", jsonl(call_lines("intact", "1")))
+    archive.write_bytes(archive.read_bytes().replace(b"intact", b"spoilt"))
+    with pytest.raises(InputError, match=r"Cannot read zip://.*CRC"):
+        outcome(f"zip://::{archive}")

@@ -40,7 +40,9 @@ def command(
     chosen = reading.trace_paths(paths, config, traces)
     if follow:
         if missing := next((p for p in paths or () if p != "-" and not os.path.exists(p)), None):
-            raise InputError(f"Cannot follow {missing}.", "Give --follow a local file or folder.")
+            raise InputError(
+                f"There is no file {missing}.", "Give --follow a local file or folder."
+            )
         _follow(chosen or [str(reading.default_traces(config))], run_id, as_json)
     runs, report = reading.read_in_order(chosen, lambda run: run, run_id)
     if run_id is not None and not runs:

@@ -1,7 +1,6 @@
 """Turns a file, however it was saved, into blocks of whole lines of UTF-8."""
 
 import codecs
-import gzip
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
@@ -12,8 +11,11 @@ from toolctl.model.errors import InputError
 from toolctl.model.limits import TRACE_LINE_BYTES
 from toolctl.model.text import encoding_of
 
+LINE_TOO_LONG = f"the line is longer than the limit of {TRACE_LINE_BYTES // 1_000_000} MB"
 _BLOCK_BYTES = 1 << 20
 _GZIP_MARK = b"\x1f\x8b"
+_GZIP_STEP_BYTES = 4096
+_GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 
 class Stretch(NamedTuple):
@@ -94,23 +96,36 @@ def _chunks(stream: IO[bytes], end: int | None) -> Iterator[bytes]:
 
 
 def _unzipped(stream: IO[bytes], file: LogFile) -> Iterator[bytes]:
-    unzipped, held = gzip.GzipFile(fileobj=stream, mode="rb"), bytearray()
+    held, size = bytearray(), 0
     try:
-        # Unlike read, read1 hands over what came before any damage.
-        while chunk := unzipped.read1(_BLOCK_BYTES):
+        for chunk in _inflated(stream):
             held += chunk
+            size += len(chunk)
+            if size <= GZIP_RATIO * stream.tell():
+                if len(held) >= _BLOCK_BYTES:
+                    yield bytes(held)
+                    held.clear()
             # Text is held back while in doubt, so that no work on it delays the refusal.
-            is_in_doubt = unzipped.tell() > GZIP_RATIO * stream.tell()
-            if is_in_doubt and len(held) > GZIP_FREE_BYTES:
+            elif len(held) > GZIP_FREE_BYTES:
                 message = f"{file.source} expands to more than {GZIP_RATIO} times its size."
                 raise InputError(message, "If you trust it, unpack it first.", code="too-large")
-            if len(held) >= _BLOCK_BYTES and not is_in_doubt:
-                yield bytes(held)
-                held.clear()
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except (EOFError, zlib.error):
         yield bytes(held)
         raise _DamagedGzipError from None
     yield bytes(held)
+
+
+def _inflated(stream: IO[bytes]) -> Iterator[bytes]:
+    """Unlike the gzip module, this never reads ahead, so the stream's position tells the ratio."""
+    member = None
+    while data := stream.read(_GZIP_STEP_BYTES):
+        # Files that were joined are members in a row, perhaps with zeros between them.
+        while data := data if member else data.lstrip(b"\0"):
+            member = member or zlib.decompressobj(_GZIP_WINDOW)
+            yield member.decompress(data)
+            data, member = member.unused_data, None if member.eof else member
+    if member:
+        raise EOFError
 
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -126,7 +141,6 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[Block]:
-    too_long = f"the line is longer than the limit of {TRACE_LINE_BYTES // 1_000_000} MB"
     held: list[bytes] = []
     length = 0
     try:
@@ -137,7 +151,7 @@ def _whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[Block]:
                 held.clear()
                 if end < 0:
                     continue
-                yield Block(line, b"", too_long)
+                yield Block(line, b"", LINE_TOO_LONG)
                 line, length, chunk = line + 1, 0, chunk[end + 1 :]
             whole, newline, rest = chunk.rpartition(b"\n")
             if newline:
@@ -149,6 +163,6 @@ def _whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[Block]:
         yield Block(line, b"", "the gzip data is cut off or damaged from here on")
         return
     if length > TRACE_LINE_BYTES:
-        yield Block(line, b"", too_long)
+        yield Block(line, b"", LINE_TOO_LONG)
     elif length:
         yield Block(line, b"".join(held).replace(b"\r", b"\n"))

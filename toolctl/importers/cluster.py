@@ -4,8 +4,10 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from functools import partial
 from operator import itemgetter
+from pkgutil import resolve_name
 from typing import Any
 
+from toolctl import __version__
 from toolctl.importers.blocks import Stretch
 from toolctl.importers.files import LogFile
 from toolctl.importers.jobs import F, Job, bundled, share_of, stretches_of, task_size
@@ -62,6 +64,12 @@ def _check_workers(client: Any, address: str) -> None:
     except TimeoutError:
         message = f"The scheduler at {address} has no workers."
         raise InputError(message, f"Start some with: dask worker {address}") from None
+    # Another version has other rules, and would give another answer without a word.
+    versions = client.run(partial(resolve_name, "toolctl:__version__"), on_error="return")
+    for worker, version in versions.items():
+        if isinstance(version, str | ImportError) and version != __version__:
+            fix = f"Install it there: pip install 'toolctl-harness[dask]=={__version__}'"
+            raise InputError(f"The worker at {worker} lacks toolctl {__version__}.", fix)
 
 
 def _submitted(client: Any, job: Job[F], files: Sequence[LogFile]) -> list[Any]:

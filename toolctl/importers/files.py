@@ -1,6 +1,5 @@
 """Finds the logs that paths, folders, URLs and stdin stand for."""
 
-import io
 import os
 import re
 import shutil
@@ -8,9 +7,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
+from toolctl.importers.scratch import new_file
 from toolctl.model.errors import InputError, missing_extra
 from toolctl.model.text import well_formed
 
@@ -32,9 +31,13 @@ class LogFile(NamedTuple):
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        if not is_url(self.location):
+            with open(self.location, "rb") as stream:
+                yield stream
+            return
         # The file system must outlive the stream: an archive closes when it is dropped.
-        system, path = _file_system(self.location) if is_url(self.location) else (io, self.location)
-        with system.open(path, "rb") as stream:
+        system, path = _file_system(self.location)
+        with _store_errors(self.source), system.open(path, "rb") as stream:
             yield stream
 
 
@@ -88,21 +91,18 @@ def _raise(error: OSError) -> None:
 
 
 def _copied(stream: IO[bytes], source: str, scratch: Path) -> LogFile:
-    with NamedTemporaryFile(dir=scratch, delete=False) as copy:
+    with new_file(scratch) as copy:
         shutil.copyfileobj(stream, copy)
         return LogFile(source, os.path.basename(source), copy.name, copy.tell())
 
 
 def _remote_files(url: str) -> Iterator[LogFile]:
     system, top = _file_system(url)
-    # Each kind of store has exceptions of its own.
-    try:
+    with _store_errors(url):
         is_pattern = "*" in top
         is_named = not is_pattern and system.isfile(top)
         search = system.glob if is_pattern else system.find
         listing = {top: system.info(top)} if is_named else search(top, detail=True)
-    except Exception as error:
-        raise InputError(f"Cannot read {url}: {error}", "Check the URL and your access.") from None
     if not listing:
         raise InputError(f"There is nothing at {url}.", "Check the URL and your access.")
     for path, info in sorted(listing.items()):
@@ -111,6 +111,17 @@ def _remote_files(url: str) -> Iterator[LogFile]:
             location = url if is_named else _url_of(path, url, top)
             within = path.removeprefix(f"{top}/") if path.startswith(f"{top}/") else name
             yield LogFile(location, within, location, info.get("size") or 0, is_named)
+
+
+@contextmanager
+def _store_errors(url: str) -> Iterator[None]:
+    """Each kind of store has exceptions of its own."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot read {url}: {error}", "Check the URL and your access.") from None
 
 
 def _url_of(path: str, url: str, top: str) -> str:

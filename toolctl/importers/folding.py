@@ -10,8 +10,8 @@ from toolctl.importers.reading import (
     ReadReport,
     read_runs,
     require_a_log,
-    scratch_folder,
 )
+from toolctl.importers.scratch import scratch_folder
 from toolctl.model.errors import InputError
 
 __all__ = ["Fold", "Progress", "fold_runs"]

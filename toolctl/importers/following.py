@@ -8,12 +8,14 @@ from heapq import merge
 from pathlib import Path
 
 from toolctl.importers.blocks import Stretch, is_plain, last_line_end
+from toolctl.importers.detecting import UnreadableError, format_of_lines
 from toolctl.importers.files import LogFile, find_files, is_stream, is_url
 from toolctl.importers.formats import OWN_TRACES
 from toolctl.importers.piles import Pile
 from toolctl.importers.reading import gather
 from toolctl.importers.report import ReadReport
-from toolctl.importers.sifting import Sifter, UnreadableError, format_of_lines
+from toolctl.importers.sifting import Sifter
+from toolctl.importers.values import CUT_OFF
 from toolctl.model.errors import InputError
 from toolctl.trace.events import Event
 from toolctl.trace.runs import RecordedRun
@@ -26,6 +28,7 @@ class _Mark:
     size: int = 0
     offset: int = 0
     line: int = 1
+    is_reported: bool = False
     shown: Counter[tuple[int, ...]] = field(default_factory=Counter)
     """The number of events given out of each run, in a log that has to be read again whole."""
 
@@ -49,7 +52,9 @@ class Follower:
                 file = file._replace(number=0)
                 is_ours = format_of_lines(file) is OWN_TRACES and is_plain(file)
                 yield from (
-                    self._appended(file, mark, report) if is_ours else self._again(file, mark)
+                    self._appended(file, mark, report)
+                    if is_ours
+                    else self._again(file, mark, report)
                 )
 
     def _appended(self, file: LogFile, mark: _Mark, report: ReadReport) -> list[Event]:
@@ -59,11 +64,15 @@ class Follower:
         mark.offset, mark.line = end, mark.line + lines
         return list(merge(*(run.events for run in runs), key=lambda event: event.ts))
 
-    def _again(self, file: LogFile, mark: _Mark) -> Iterator[Event]:
+    def _again(self, file: LogFile, mark: _Mark, report: ReadReport) -> Iterator[Event]:
         try:
             runs = self._runs(Stretch(file), ReadReport())
-        except UnreadableError:
-            return  # It may be half written.
+        except UnreadableError as error:
+            # It may be half written, so it is tried again when it grows.
+            if not mark.is_reported and not error.why.endswith(CUT_OFF):
+                mark.is_reported = True
+                report.skip_file(file.source, error.why)
+            return
         for run in runs:
             yield from run.events[mark.shown[run.position] :]
             mark.shown[run.position] = len(run.events)

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
 
 from toolctl.importers.blocks import Stretch, cut, is_plain
+from toolctl.importers.detecting import format_of_lines
 from toolctl.importers.files import LogFile
 from toolctl.importers.formats import Scattered, Whole
 from toolctl.importers.piles import Buckets, Pile
 from toolctl.importers.reading import gather
 from toolctl.importers.report import ReadReport
-from toolctl.importers.sifting import Sifter, format_of_lines
+from toolctl.importers.sifting import Sifter
 from toolctl.trace.runs import RecordedRun
 
 TASKS_PER_WORKER = 4
 """Several, so that one slow task does not leave the other workers idle."""
 _SMALLEST_TASK = 100_000
 _LARGEST_TASK = 256_000_000
+_USUAL_GZIP_RATIO = 8
 
 
 class Fold(Protocol):
@@ -75,11 +77,12 @@ def bundled(stretches: Iterable[Stretch], size: int) -> list[list[Stretch]]:
     bundles: list[list[Stretch]] = []
     room = 0
     for stretch in stretches:
-        if not bundles or stretch.size > room:
+        unpacked = stretch.size * (_USUAL_GZIP_RATIO if stretch.file.name.endswith(".gz") else 1)
+        if not bundles or unpacked > room:
             bundles.append([])
             room = size
         bundles[-1].append(stretch)
-        room -= stretch.size
+        room -= unpacked
     return bundles
 
 

@@ -7,13 +7,13 @@ and on to disk as memory fills. Each bucket then holds whole runs, and is small 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Literal, NamedTuple
 from zlib import crc32
 
 import msgspec
 
 from toolctl.importers.rows import row_of, row_of_lines
+from toolctl.importers.scratch import new_file
 from toolctl.importers.spans.model import Span
 from toolctl.importers.values import may_pass_limits
 from toolctl.model.limits import NUMBER_DIGITS
@@ -82,7 +82,7 @@ class Pile:
         """Moves what is in memory to the scratch folder, if there is one."""
         if self._scratch is None or not self._held:
             return
-        with NamedTemporaryFile(dir=self._scratch, delete=False) as file:
+        with new_file(self._scratch) as file:
             for bucket, rows in self._held.items():
                 piece = _Stored(file.name, file.tell(), file.write(b"".join(rows)))
                 self._buckets.setdefault(bucket, []).append(piece)

@@ -1,20 +1,19 @@
 """Reads the runs in files, folders and stdin, one after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from operator import attrgetter
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from toolctl.importers.blocks import Stretch
+from toolctl.importers.detecting import UnreadableError
 from toolctl.importers.files import LogFile, find_files
 from toolctl.importers.piles import Buckets, Pile, batches
 from toolctl.importers.report import ReadReport
 from toolctl.importers.rows import runs_in
-from toolctl.importers.sifting import Sifter, UnreadableError
+from toolctl.importers.scratch import scratch_folder
+from toolctl.importers.sifting import Sifter
 from toolctl.trace.runs import RecordedRun
 
-__all__ = ["Progress", "ReadReport", "gather", "read_runs", "require_a_log", "scratch_folder"]
+__all__ = ["Progress", "ReadReport", "gather", "read_runs", "require_a_log"]
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done, from 0 to 1."""
@@ -59,12 +58,6 @@ def require_a_log(files: Sequence[LogFile], report: ReadReport) -> None:
     """A folder may hold other things beside logs, but not only other things."""
     if files and report.skipped_files == len(files):
         raise UnreadableError(report.examples[0].file, report.examples[0].why)
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="toolctl-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 class _Meter:

@@ -9,17 +9,17 @@ import msgspec
 
 from toolctl.importers.blocks import Block, Stretch, blocks_of
 from toolctl.importers.building import Origin
-from toolctl.importers.files import LogFile
-from toolctl.importers.formats import (
-    FORMATS,
-    KNOWN,
-    MESSAGE_LINES,
-    Format,
-    Scattered,
-    Transcript,
-    Whole,
-    format_of,
+from toolctl.importers.detecting import (
+    SPLIT_IT,
+    UNKNOWN,
+    UnreadableError,
+    detect,
+    format_of_lines,
+    records_in,
+    values_in,
 )
+from toolctl.importers.files import LogFile
+from toolctl.importers.formats import Format, Scattered, Transcript, Whole
 from toolctl.importers.limits import DOCUMENT_BYTES
 from toolctl.importers.piles import Pile
 from toolctl.importers.report import ReadReport
@@ -31,31 +31,7 @@ from toolctl.importers.values import (
     values_in_document,
     values_in_line,
 )
-from toolctl.model.errors import InputError
 from toolctl.trace.runs import RecordedRun
-
-_SAMPLE = 20
-_SAMPLES = 100
-_UNKNOWN = "not in a known format"
-
-
-class UnreadableError(InputError):
-    """A whole file is of no use. `why` says so in a few words."""
-
-    def __init__(self, source: str, why: str, fix: str = "") -> None:
-        fix = fix or f"toolctl reads JSON and JSON Lines that hold: {KNOWN}."
-        super().__init__(f"Cannot read {source}: {why}.", fix, "unknown-format")
-        self.why = why
-        self.args = (source, why, fix)
-
-
-def format_of_lines(file: LogFile) -> Format | None:
-    """The format of a file in JSON Lines. None for any other file."""
-    try:
-        head = next(blocks_of(Stretch(file), lambda _: None), Block(1, b""))
-        return None if is_spread_over_lines(head.text) else _detect(_values([head]), file)
-    except (UnreadableError, OSError):
-        return None
 
 
 class Sifter:
@@ -96,14 +72,14 @@ class Sifter:
         if head and is_spread_over_lines(head[0].text):
             return self._from_document(list(values_in_document(_joined(blocks, file))), file)
         if len(head) == 1 and b"\n" not in head[0].text.strip():
-            return self._from_document(list(_values(head)), file)
-        if isinstance(found := _detect(_values(head), file), Transcript):
-            return self._from_transcript(found, _values(blocks), file)
+            return self._from_document(list(values_in(head)), file)
+        if isinstance(found := detect(values_in(head), file), Transcript):
+            return self._from_transcript(found, values_in(blocks), file)
         values = self._unpiled(blocks, file, self._clue(file, found))
         return self._from_values(values, file, is_alone=False)
 
     def _from_document(self, values: list[Value | Fault], file: LogFile) -> Iterator[RecordedRun]:
-        if isinstance(found := _detect(values, file), Transcript):
+        if isinstance(found := detect(values, file), Transcript):
             return self._from_transcript(found, values, file)
         return self._from_values(values, file, is_alone=len(values) == 1)
 
@@ -145,7 +121,7 @@ class Sifter:
             if value.line != line:
                 line, places = value.line, count()
             name = file.name if is_alone else f"{file.name}:{line}"
-            for suffix, item, found in _items(value.json):
+            for suffix, item, found in records_in(value.json):
                 origin = Origin(file.source, name + suffix, (file.number, line, 0))
                 if isinstance(found, Whole):
                     for run in found.runs(item, origin):
@@ -154,7 +130,7 @@ class Sifter:
                 elif isinstance(found, Scattered):
                     self._scatter(found, item, origin._replace(name=file.name), places)
                 elif not value.is_rescued:
-                    self._report.skip_line(file.source, line, _UNKNOWN)
+                    self._report.skip_line(file.source, line, UNKNOWN)
 
     def _scatter(self, found: Scattered, item: Any, origin: Origin, places: Iterator[int]) -> None:
         file, line, _ = origin.position
@@ -175,60 +151,7 @@ class Sifter:
             if items and all(isinstance(item, dict) for item in items):
                 yield from items
             else:
-                self._report.skip_line(file.source, value.line, _UNKNOWN)
-
-
-def _values(blocks: Iterable[Block]) -> Iterator[Value | Fault]:
-    for first_line, text, fault in blocks:
-        if fault:
-            yield Fault(first_line, fault)
-        for number, line in enumerate(text.split(b"\n"), first_line):
-            if line:
-                yield from values_in_line(line, number)
-
-
-def _items(value: Any) -> Iterator[tuple[str, Any, Format | None]]:
-    """The value, or its items if it is a list of records or holds one, each with its format."""
-    found = format_of(value)
-    if not found and isinstance(value, dict):
-        value = next(filter(_holds_whole_runs, value.values()), value)
-    if not isinstance(value, list) or (found and not _holds_records(value)):
-        yield "", value, found
-    else:
-        yield from ((f"#{n}", item, format_of(item)) for n, item in enumerate(value, 1))
-
-
-def _holds_records(items: list[Any]) -> bool:
-    """Whether a list that might pass for messages is of something more particular."""
-    return any(format_of(item) not in (None, MESSAGE_LINES) for item in items[:_SAMPLE])
-
-
-def _holds_whole_runs(value: Any) -> bool:
-    return isinstance(value, list) and any(
-        isinstance(format_of(item), Whole) for item in value[:_SAMPLE]
-    )
-
-
-def _detect(values: Iterable[Value | Fault], file: LogFile) -> Format | None:
-    """The most particular format among the first values. None if the file is empty."""
-    remaining, fault, has_json = iter(values), None, False
-    for _ in range(_SAMPLES):
-        found: set[Format | None] = set()
-        for value in islice(remaining, _SAMPLE):
-            if isinstance(value, Fault):
-                fault = fault or value
-                continue
-            kinds = [kind for *_, kind in islice(_items(value.json), _SAMPLE)]
-            # The inside of a torn conversation would pass for a message.
-            found.update(kind for kind in kinds if not (value.is_rescued and kind is MESSAGE_LINES))
-            has_json = has_json or (bool(kinds) and not value.is_rescued)
-        if best := next((each for each in FORMATS if each in found), None):
-            return best
-    if has_json:
-        raise UnreadableError(file.source, f"it is {_UNKNOWN}")
-    if fault:
-        raise UnreadableError(file.source, f"at line {fault.line}, {fault.why}")
-    return None
+                self._report.skip_line(file.source, value.line, UNKNOWN)
 
 
 def _joined(blocks: Iterable[Block], file: LogFile) -> bytes:
@@ -239,5 +162,5 @@ def _joined(blocks: Iterable[Block], file: LogFile) -> bytes:
             raise UnreadableError(file.source, f"at line {block.first_line}, {block.fault}")
         if (size := size + len(block.text)) > DOCUMENT_BYTES:
             why = f"it is pretty-printed, and over the limit of {DOCUMENT_BYTES // 1_000_000} MB"
-            raise UnreadableError(file.source, why, "Make it JSON Lines, as jq -c does.")
+            raise UnreadableError(file.source, why, SPLIT_IT)
     return b"\n".join(texts)

@@ -12,11 +12,12 @@ from toolctl.importers.limits import LOG_NESTING
 from toolctl.model.limits import NUMBER_DIGITS
 from toolctl.model.text import well_formed
 
+CUT_OFF = "the JSON is cut off"
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {LOG_NESTING}"
 _TOO_LONG = f"a number has more than the limit of {NUMBER_DIGITS} digits"
 _SHAPES = bytes.maketrans(b"123456789{", b"000000000[")
 _LONG_NUMBER = b"0" * (NUMBER_DIGITS + 1)
-_MOST_FAILURES = 1000
+_MOST_FAILURES = 100
 """In one pretty-printed file, where each costs a pass over the text."""
 _BACKWARDS = re.compile(r'[{}]|"(?:[^"]++|"\\)*+"?')
 """A brace or a string, in JSON that is read from right to left."""
@@ -153,7 +154,7 @@ def _values_in(text: str, line: int, *, is_one_line: bool) -> Iterator[Value | F
             if not margin:
                 return
             if failures == _MOST_FAILURES:
-                yield Fault(line, f"after {failures:,} broken values, the rest was not read")
+                yield Fault(line, f"after {failures} broken values, the rest was not read")
                 return
             position = margin.start()
 
@@ -174,7 +175,7 @@ def _why(error: Exception, text: str) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
     if error.msg.startswith("Unterminated") or not _CONTENT.search(text, error.pos):
-        return "the JSON is cut off"
+        return CUT_OFF
     return f"not JSON: {error.msg.lower().removesuffix(' at')} at column {error.colno}"
 
 
