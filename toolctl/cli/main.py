@@ -96,8 +96,16 @@ def _run(arguments: list[str], as_json: bool) -> int:
         return _report(InputError(error.format_message(), fix, "bad-usage"), as_json)
     except InputError as error:
         return _report(error, as_json)
+    except MemoryError:
+        fix = "Give less input at a time, or allow more memory."
+        return _report(InputError("There is no memory left.", fix, "too-large"), as_json)
     except (KeyboardInterrupt, typer.Abort):
         return exits.INTERRUPTED
+    except SystemExit as ending:
+        # typer ends a closed pipe with 1, which here would mean findings.
+        if isinstance(ending.__context__, BrokenPipeError):
+            return _abandon_stdout(exits.CLOSED_PIPE)
+        raise
     return status if isinstance(status, int) else 0
 
 

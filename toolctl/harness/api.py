@@ -20,7 +20,7 @@ from toolctl.harness.opening import pipeline_for
 from toolctl.harness.pipeline import Pipeline
 from toolctl.harness.registering import tool_for
 from toolctl.harness.scope import Scope, new_run_id
-from toolctl.model.errors import InputError
+from toolctl.model.errors import InputError, warn
 from toolctl.model.results import Result
 
 if TYPE_CHECKING:
@@ -108,12 +108,17 @@ class Harness:
         return await _acall(self._pipeline, scope, tool, args, _options(dry_run, again))
 
     def definitions(self, provider: str, *, strict: bool = False) -> list[Any]:
-        """The tools in the shape of mcp, openai, openai-responses, anthropic or gemini."""
+        """The tools in the shape of mcp, openai, openai-responses, anthropic or gemini.
+
+        One whose handler or server cannot start is left out, with a warning in the log.
+        """
         from toolctl.export.definitions import export_tools
 
         tools, faults = usable_tools(self._pipeline.toolbox, self._profile, BlockingWaits())
-        if faults:
+        if faults and not tools:
             raise InputError(" ".join(faults), "Run toolctl validate.")
+        for fault in faults:
+            warn(fault)
         return list(export_tools(tools, provider, strict=strict).definitions)
 
     def approve(self, approval_id: str) -> None:

@@ -10,7 +10,6 @@ from toolctl.harness.pipeline import Pipeline
 from toolctl.harness.undoing import undo_call
 from toolctl.ledger import approvals
 from toolctl.ledger.approvals import Approval
-from toolctl.model.errors import InputError
 from toolctl.model.results import Result, fail
 from toolctl.model.text import well_formed
 
@@ -49,15 +48,16 @@ async def resume(
     """Sends the stored call through the whole pipeline again. `context` brings its secrets."""
     asked = find_approval(pipeline, approval_id).question
     options = replace(options, approval_id=approval_id, again=options.again or asked.again)
+    refusal = None
     if asked.undoes is not None:
         undone = await undo_call(pipeline, asked.undoes, context, waits, options)
-        if undone.result is None:
-            raise InputError(undone.message, code="approval-spent")
-        return undone.result
+        if undone.result is not None:
+            return undone.result
+        refusal = fail("approval-spent", f"The undo did not run. {undone.message}")
+    elif asked.has_secret:
+        message = "This call has a secret argument, which was not stored. Send the same call again."
+        refusal = fail("approval-needs-secret", message)
     scope = pipeline.scope(asked.run, asked.profile, {**asked.context, **(context or {})})
     call = Call(asked.tool, asked.args, scope, waits, options)
     call.role = "resume"
-    if not asked.has_secret:
-        return await pipeline.make(call)
-    message = "This call has a secret argument, which was not stored. Send the same call again."
-    return await pipeline.make(call, fail("approval-needs-secret", message))
+    return await pipeline.make(call, refusal)

@@ -14,6 +14,7 @@ from toolctl.harness.calls import Call
 from toolctl.harness.scope import Scope
 from toolctl.harness.truncation import size_of, truncated
 from toolctl.model import limits
+from toolctl.model.errors import warn
 from toolctl.model.results import Failure, Result, fail
 from toolctl.model.text import shorten, well_formed
 from toolctl.trace.events import (
@@ -131,9 +132,7 @@ class Recorder:
             if self._writer is not None:
                 self._writer.write(event)
         except OSError as error:
-            import logging
-
-            logging.getLogger("toolctl").warning("A trace line was lost: %s.", error.strerror)
+            warn(f"A trace line was lost: {error.strerror}.")
 
     def close(self) -> None:
         if self._writer is not None:

@@ -10,6 +10,7 @@ from toolctl.harness.calls import Call
 from toolctl.ledger import claims, runs
 from toolctl.ledger.ledger import Ledger
 from toolctl.ledger.store import LedgerError
+from toolctl.model.errors import warn
 from toolctl.model.paths import ABSENT, value_at
 from toolctl.model.results import Result
 
@@ -37,11 +38,7 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
                 runs.note_undoable(sql, call.id, call.lineage()[-1].id, call.run, _plan(call))
     except LedgerError as error:
         # The tool has acted, so its result must get through. The claim lapses into `unknown`.
-        import logging
-
-        logging.getLogger("toolctl").warning(
-            "The end of call %s was not stored. %s", call.id, error
-        )
+        warn(f"The end of call {call.id} was not stored. {error}")
     finally:
         ledger.let_go(call.id)
 

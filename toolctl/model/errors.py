@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from toolctl.model.problems import Problem
+from toolctl.model.text import printable
 
 
 class InputError(ValueError):
@@ -33,3 +34,10 @@ def missing_extra(extra: str, purpose: str) -> InputError:
         f"Install it with: pip install 'toolctl-harness[{extra}]'",
         code="missing-extra",
     )
+
+
+def warn(message: str) -> None:
+    """For a fault that must not end the work. Unless logging is set up, it goes to stderr."""
+    import logging
+
+    logging.getLogger("toolctl").warning("%s", printable(message))

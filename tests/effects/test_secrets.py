@@ -1,0 +1,134 @@
+"""A planted secret is in no byte of the traces, the state or the output."""
+
+import base64
+import json
+from urllib.parse import quote, quote_plus
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.service import Reply
+from toolctl import Harness
+
+SECRETS = {
+    "context": "ctx/Zq81 &w=Kx7",
+    "argument": 'arg"Vb62+m\\Lp9',
+    "header": "hdr-Nn45yT0Qe3",
+    "inherited": "env-Hh73uR2Wd8",
+}
+MARKS = ("Zq81", "Vb62", "Nn45", "Hh73")
+CONFIG = """
+    context: {token: {env: USER_TOKEN, secret: true}}
+    defaults: {retry: {attempts: 2, backoff: 1ms}}
+    tools:
+      web: &login
+        confirm: true
+        dedupe: true
+        idempotent: true
+        input_schema: {properties: {password: {type: string, writeOnly: true, maxLength: 20}}}
+        run:
+          http:
+            url: "${SERVICE}/web?token=${context.token}"
+            headers: {X-Api-Key: "${SHOP_KEY}"}
+            form: {password: "${args.password}"}
+        undo: {tool: web, args: {password: "${args.password}"}}
+      script:
+        <<: *login
+        run: {python: "handlers:leak"}
+        permissions: {env: [DB_PASSWORD]}
+"""
+HANDLERS = """
+    import os
+    from toolctl import Context
+
+    def leak(password: str, context: Context):
+        everything = [password, context["token"], os.environ["DB_PASSWORD"]]
+        print(*everything)
+        raise RuntimeError(everything)
+"""
+
+
+@pytest.fixture
+def planted(write, service, monkeypatch):
+    write("tools.yaml", CONFIG)
+    write("handlers.py", HANDLERS)
+    for name, kind in {"USER_TOKEN": "context", "SHOP_KEY": "header"}.items():
+        monkeypatch.setenv(name, SECRETS[kind])
+    monkeypatch.setenv("DB_PASSWORD", SECRETS["inherited"])
+
+    def echo(request):
+        return f"{request.target} {request.headers} {request.body}"
+
+    service.answer("/web", lambda request: Reply(echo(request), 503), echo)
+
+
+def leaks(folder, *outputs):
+    files = [*folder.glob("traces/*"), *folder.glob(".toolctl/*")]
+    everything = [*(file.read_bytes().decode("latin-1") for file in files), *map(str, outputs)]
+    assert len(files) >= 2
+    return [mark for mark in MARKS if any(mark in text for text in everything)]
+
+
+@pytest.mark.usefixtures("planted")
+def test_no_secret_leaves_through_the_command_line(toolctl, service, tmp_path):
+    password = f"password={SECRETS['argument']}"
+    outputs = [
+        toolctl("call", "web", password, "--dry-run"),
+        toolctl("call", "web", password),
+        toolctl("approvals", "list"),
+        toolctl("call", "web", password, "--yes", "--run", "r"),
+        toolctl("call", "script", password, "--yes", "--json"),
+        toolctl("undo", "--run", "r"),
+    ]
+    assert [each.code for each in outputs] == [0, 8, 0, 0, 6, 1]
+    assert service.requests[1].headers["X-Api-Key"] == SECRETS["header"]
+    assert quote_plus(SECRETS["argument"]).encode() in service.requests[1].body
+    assert "[redacted]" in outputs[3].out
+    assert leaks(tmp_path, *outputs) == []
+
+
+@pytest.mark.usefixtures("planted")
+def test_no_secret_leaves_through_a_call_that_goes_wrong_or_a_message(tmp_path):
+    password = SECRETS["argument"]
+    with Harness.load(tmp_path) as harness, harness.run() as run:
+        waiting = run.call("web", {"password": password}).error.approval_id
+        harness.approve(waiting)
+        results = [
+            harness.resume(waiting),
+            harness.call("web", {"password": password * 9}),
+            harness.call("web", {"pasword": password}),
+            harness.call("wbe", {"password": password}),
+            harness.call("web", json.dumps({"password": password})[:-4]),
+        ]
+        run.record({"role": "assistant", "content": f"I used {password}, {SECRETS['context']}."})
+        assert results[0].error.code == "approval-needs-secret"
+        assert run.call("web", {"password": password}).ok
+    assert leaks(tmp_path, *results) == []
+
+
+SPELLINGS = [
+    str,
+    repr,
+    json.dumps,
+    quote,
+    quote_plus,
+    lambda secret: base64.b64encode(secret.encode()).decode(),
+]
+
+
+@given(st.text(st.characters(codec="utf-8")), st.sampled_from(SPELLINGS), st.booleans())
+def test_a_secret_never_leaves_however_it_is_echoed(tmp_path_factory, tail, spell, raises):
+    secret, traces = f"Zq81Kx{tail}", tmp_path_factory.mktemp("traces")
+
+    def echo(pin):
+        if raises:
+            raise RuntimeError(f"refused {spell(pin)}")
+        return {spell(pin): [f"<{spell(pin)}>"]}
+
+    with Harness(traces) as harness:
+        harness.tool(echo, input_schema={"properties": {"pin": {"writeOnly": True}}})
+        result = harness.call("echo", {"pin": secret})
+    seen = json.dumps(result.to_dict()) + next(traces.iterdir()).read_text()
+    assert result.attempts == 1
+    assert spell(secret).lstrip("'\"")[:6] not in seen

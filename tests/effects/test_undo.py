@@ -1,0 +1,57 @@
+"""undo takes a call back once, and says what it could not."""
+
+import pytest
+
+from tests.service import LOSE_REPLY, Reply
+
+OPEN = {"undo": {"tool": "close", "args": {"id": "${result.number}", "by": "${context.user}"}}}
+PAT = {"user": "pat"}
+
+
+def statuses(finished):
+    return finished.code, [(each["tool"], each["status"]) for each in finished.json["calls"]]
+
+
+@pytest.mark.usefixtures("either_store")
+def test_a_run_is_undone_in_reverse_once_and_its_keys_are_freed(contracts, service, toolctl):
+    harness = contracts(open=OPEN | {"dedupe": True}, close={}, mail={}, look={"effect": "read"})
+    run = harness.run("r", PAT)
+    for tool, n in [("open", 1), ("open", 1), ("mail", 1), ("look", 1), ("open", 2)]:
+        run.call(tool, {"n": n})
+    left = ("mail", "cannot")
+    assert statuses(toolctl("undo", "--run", "r", "--json")) == (
+        1,
+        [("open", "undone")] * 2 + [left],
+    )
+    again = statuses(toolctl("undo", "--run", "r", "--json"))
+    assert again == (1, [("open", "already-undone")] * 2 + [left])
+    closed = [each.json for each in service.sent_to("/close")]
+    assert closed == [{"id": 4, "by": "pat"}, {"id": 1, "by": "pat"}]
+    assert run.call("open", {"n": 1}).duplicate_of is None
+
+
+def test_an_undo_that_failed_can_be_tried_again_and_one_in_doubt_needs_again(
+    contracts, service, toolctl
+):
+    service.answer("/close", Reply(status=503), LOSE_REPLY, "closed")
+    call_id = contracts(open=OPEN, close={}).call("open", context=PAT).call_id
+    assert [toolctl("undo", call_id).code for _ in range(3)] == [1, 1, 1]
+    assert len(service.sent_to("/close")) == 2
+    assert toolctl("undo", call_id, "--again").code == 0
+
+
+def test_an_undo_goes_through_policy(contracts, service, toolctl):
+    harness = contracts(open=OPEN, close={"effect": "destructive"})
+    waiting = toolctl("undo", harness.call("open", context=PAT).call_id, "--json")
+    approval = waiting.json["calls"][0]["result"]["error"]["approval_id"]
+    assert (waiting.code, service.sent_to("/close")) == (8, [])
+    harness.approve(approval)
+    assert harness.resume(approval).ok
+    assert harness.resume(approval).error.code == "approval-spent"
+    assert len(service.sent_to("/close")) == 1
+
+
+def test_an_unknown_call_or_run_is_an_error(contracts, toolctl):
+    contracts(open=OPEN, close={})
+    assert toolctl("undo", "nothing", "--json").json["error"]["code"] == "unknown-call"
+    assert toolctl("undo", "--run", "nothing", "--json").json["error"]["code"] == "unknown-run"
