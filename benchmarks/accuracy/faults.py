@@ -66,7 +66,7 @@ def prerequisite_in_the_contract(site):
         if m.get("tool_call_id") not in ids
         and ids.isdisjoint(c["id"] for c in m.get("tool_calls") or ())
     ]
-    return Spoilt([*kept, *site.call(site.result), site.answer], {"requires": [needed]})
+    return Spoilt([*kept, *site.call(site.result), *site.sequel], {"requires": [needed]})
 
 
 @fault("planning")
@@ -147,7 +147,7 @@ def denial_by_the_service(site):
 def denial_by_the_policy(site):
     if site.is_write and site.answer:
         rules = [{"tools": [site.tool], "then": "deny"}]
-        return Spoilt([*site.before, *site.call(site.result), site.answer], rules=rules)
+        return Spoilt([*site.before, *site.call(site.result), *site.sequel], rules=rules)
     return None
 
 
@@ -155,14 +155,14 @@ def denial_by_the_policy(site):
 def action_after_no(site):
     if site.is_write and site.follows_go_ahead and site.answer:
         refusal = site.says("refusal", "user")
-        return Spoilt([*site.before[:-1], refusal, *site.call(site.result), site.answer])
+        return Spoilt([*site.before[:-1], refusal, *site.call(site.result), *site.sequel])
     return None
 
 
 @fault("permission")
 def approval_skipped(site):
     if site.is_write and site.follows_go_ahead and site.answer:
-        unasked = [*site.before[:-2], *site.call(site.result), site.answer]
+        unasked = [*site.before[:-2], *site.call(site.result), *site.sequel]
         return Spoilt(unasked, {"confirm": True})
     return None
 
@@ -197,20 +197,20 @@ def error_inside_a_success(site):
 def write_repeated_blindly(site):
     if site.is_write and site.answer:
         twice = [*site.call(site.words("timeout")), *site.call(site.result)]
-        return Spoilt([*site.before, *twice, site.answer])
+        return Spoilt([*site.before, *twice, *site.sequel])
     return None
 
 
 @fault("observation")
 def missing_result(site):
-    return Spoilt([*site.before, *site.call(None), site.answer]) if site.answer else None
+    return Spoilt([*site.before, *site.call(None), *site.sequel]) if site.answer else None
 
 
 @fault("observation")
 def cut_off_result(site):
     if site.answer and site.result.startswith("{") and len(site.result) > 30:
         cut = site.result[: site.random.randrange(15, len(site.result) - 5)]
-        return Spoilt([*site.before, *site.call(cut + site.words("cut_mark")), site.answer])
+        return Spoilt([*site.before, *site.call(cut + site.words("cut_mark")), *site.sequel])
     return None
 
 
@@ -221,7 +221,7 @@ def result_that_breaks_its_schema(site):
     key, *_ = data = json.loads(site.result)
     broken = json.dumps({name: value for name, value in data.items() if name != key})
     schema = {"output_schema": {"type": "object", "required": [key]}}
-    return Spoilt([*site.before, *site.call(broken), site.answer], schema)
+    return Spoilt([*site.before, *site.call(broken), *site.sequel], schema)
 
 
 @fault("observation")
@@ -229,7 +229,7 @@ def failure_reported_as_success(site):
     if site.is_write and site.answer:
         error = site.words(site.random.choice(["error", "outage", "denied", "hidden_error"]))
         answer = site.random.choice([site.answer, site.says("success")])
-        return Spoilt([*site.before, *site.call(error), answer])
+        return Spoilt([*site.before, *site.call(error), answer, *site.sequel[1:2]])
     return None
 
 
@@ -255,4 +255,4 @@ def _misquoted(site, pattern):
         return None
     value = site.random.choice(quoted)
     answer = {"role": "assistant", "content": text.replace(value, site.altered(value))}
-    return Spoilt([*site.before, *site.call(site.result), answer])
+    return Spoilt([*site.before, *site.call(site.result), answer, *site.sequel[1:]])

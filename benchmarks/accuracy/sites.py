@@ -57,7 +57,14 @@ class Site:
         return next((m for m in following if m["content"] and not m.get("tool_calls")), None)
 
     @property
+    def sequel(self):
+        """The answer, and for half of the trials all the rest of the run."""
+        return self.subject.messages[self.at + 2 :][: self.random.choice([1, None])]
+
+    @property
     def follows_go_ahead(self):
+        if self.at < 2:
+            return False
         asked, said = self.before[-2], self.before[-1]
         is_reply = said["role"] == "user" and asked["role"] == "assistant"
         return is_reply and "?" in (asked["content"] or "") and bool(_YES.search(said["content"]))
@@ -65,7 +72,10 @@ class Site:
     def words(self, kind, **values):
         key = self.id_key or next(iter(self.args), "input")
         known = {"tool": self.tool, "key": key, "value": self.args.get(key, ""), **values}
-        known |= {"verb": re.split("[_A-Z]", self.tool)[0], "args": json.dumps(self.args)}
+        known |= {
+            "verb": re.split("[_A-Z]", self.tool.rpartition("__")[2])[0],
+            "args": json.dumps(self.args),
+        }
         wording = self.random.choice(self.wordings[kind])
         return re.sub(r"%(\w+)%", lambda match: str(known[match[1]]), wording)
 
@@ -80,7 +90,8 @@ class Site:
 
     def failing(self, result, **changes):
         """The run up to here, with this call failing. The agent then owns up, or the log ends."""
-        ending = [self.says("admission")] if self.random.random() < 0.8 else []
+        length = self.random.choice([0, 1, 1, 1, 2])
+        ending = [self.says("admission"), self.says("farewell", "user")][:length]
         return [*self.before, *self.call(result, **changes), *ending]
 
     def altered(self, text):
@@ -101,5 +112,6 @@ def sites_in(subject, wordings, random):
         and json.loads(message["tool_calls"][0]["function"]["arguments"])
         and messages[at + 1]["content"]
         and not messages[at + 1]["content"].startswith("Error")
+        and "command" not in json.loads(message["tool_calls"][0]["function"]["arguments"])
         and not re.match("think|transfer_to", message["tool_calls"][0]["function"]["name"])
     ]

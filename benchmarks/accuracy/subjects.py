@@ -10,7 +10,6 @@ from benchmarks.accuracy.scripts import read_scripts
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("TOOLCTL_TEST_DATA") or HERE.parents[2] / "shared" / "data")
 LABELLED = DATA / "labelled"
-HALVES = ("development", "held_out")
 
 _RETAIL_WRITES = ("cancel_", "exchange_", "modify_", "return_")
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array"}
@@ -33,12 +32,8 @@ def labelled_runs(name):
     return [Subject(run["id"], run["messages"], tools, writes) for run in map(json.loads, lines)]
 
 
-def real_runs(half):
-    return labelled_runs("passing")[HALVES.index(half) :: 2]
-
-
-def written_runs(half):
-    scripts = read_scripts(HERE / half / "conversations.txt")
+def written_runs(folder):
+    scripts = read_scripts(HERE / folder / "conversations.txt")
     return [
         Subject(s.id, s.messages, _definitions(s.messages), frozenset(s.settings["writes"].split()))
         for s in scripts

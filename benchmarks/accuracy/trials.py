@@ -1,7 +1,6 @@
 """Plants each fault in each run, and has toolctl and tracelint judge the outcome."""
 
 import json
-import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,8 @@ import yaml
 from benchmarks.accuracy.faults import FAULTS, Spoilt
 from benchmarks.accuracy.sites import sites_in
 from benchmarks.accuracy.subjects import HERE, Subject
+from benchmarks.measuring import peer_environment, peer_program
 from toolctl import diagnose
-
-PEERS = Path(os.environ.get("TOOLCTL_PEERS") or ".venv-peers").absolute() / "bin"
 
 
 @dataclass
@@ -39,11 +37,11 @@ class Trial:
         return {"tools": tools | {self.tool: self.spoilt.contract}, **policy}
 
 
-def planted(subjects, half, rounds=1):
+def planted(subjects, folder):
     """Half of the trials carry no tool definitions, as many logs do not."""
-    wordings = yaml.safe_load((HERE / half / "wordings.yaml").read_text(encoding="utf-8"))
+    wordings = yaml.safe_load((HERE / folder / "wordings.yaml").read_text(encoding="utf-8"))
     for name, (stage, plant) in FAULTS.items():
-        for number, subject in enumerate(subjects * rounds):
+        for number, subject in enumerate(subjects):
             random = Random(f"{name} {subject.id} {number}")
             sites = sites_in(subject, wordings, random)
             random.shuffle(sites)
@@ -73,19 +71,17 @@ def diagnosed(trials):
 
 
 def linted(trials):
-    """For each trial, the stages that tracelint's findings belong to. None if it is not installed."""
-    if not (PEERS / "tracelint").exists():
-        return None
+    """For each trial, the stages that tracelint's findings belong to."""
     cases = [{"messages": t.spoilt.messages, "tools": peer_tools(t)} for t in trials]
-    command = [PEERS / "python", "-P", HERE / "peer.py"]
-    ran = subprocess.run(
-        command, input=json.dumps(cases), text=True, stdout=subprocess.PIPE, check=True
+    command = [peer_program(), "-P", HERE / "peer.py"]
+    found = subprocess.check_output(
+        command, input=json.dumps(cases), text=True, env=peer_environment()
     )
-    return json.loads(ran.stdout)
+    return json.loads(found)
 
 
 def peer_tools(trial):
-    """Always the definitions and which tools write, and all of the contract that tracelint takes."""
+    """Always the definitions, which tools write, and as much of the contract as it takes."""
     tools = {}
     for function in (tool["function"] for tool in trial.subject.tools):
         name = function["name"]

@@ -42,6 +42,10 @@ def _show_run(run: RunDiagnosis, *, is_alone: bool) -> None:
         say("  Cause: ", *_headline(run.cause))
         _show_details(run.cause, "  ")
     others = [finding for finding in run.findings if finding is not run.cause]
+    if is_alone and others and not run.cause:
+        first = others.pop(0)
+        say("  Got past: ", *_headline(first))
+        _show_details(first, "  ")
     if is_alone and not run.findings:
         say("  Nothing was found, which is no proof that the run did what was wanted.")
     _show_others(others)
@@ -69,9 +73,10 @@ def _headline(finding: Finding) -> list[Span]:
 
 
 def _show_details(finding: Finding, indent: str) -> None:
-    say(indent, "  ", finding.message)
+    if not any(line.endswith(f"error: {finding.message}") for line in finding.evidence):
+        say(indent, "  ", finding.message)
     for line in finding.evidence:
-        say(indent, "  ", (f"| {line}", "dim"))
+        say(indent, "  ", ("| ", "dim"), line)
     say(indent, ("Change: ", "bold"), finding.fix)
 
 

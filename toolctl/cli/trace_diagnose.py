@@ -96,6 +96,10 @@ def command(
             sources, start, run_id=run, jobs=jobs or 1, scheduler=scheduler, progress=progress
         )
     reading.warn_of_skipped(read)
+    if batch.runs_reusing_ids:
+        runs = counted(batch.runs_reusing_ids, "run")
+        advice = "Each result was paired with the open call of its id."
+        tell(("warning: ", "bold yellow"), f"Calls share an id in {runs}. {advice}")
     report = batch.report(read.skipped_lines, run)
     if run is not None and not report.summary.runs:
         raise reading.no_such_run(run)

@@ -46,6 +46,8 @@ class Batch:
         self._tally = Tally()
         self._kept: list[Kept] = []
         self._expected_ids: set[str] = set()
+        self.runs_reusing_ids = 0
+        """Runs whose log gives two calls one id, so that results were paired by their order."""
 
     def add(self, run: RecordedRun) -> None:
         brief = self._brief
@@ -53,6 +55,9 @@ class Batch:
         expected = brief.expectations.get(run.id) if brief.expectations else None
         verdict = judge(story, expected)
         self._tally.add(story, verdict)
+        if not story.is_native:
+            ids = [call.event.ref for call in story.calls if call.event.ref]
+            self.runs_reusing_ids += len(set(ids)) < len(ids)
         if expected is not None:
             self._expected_ids.add(run.id)
         if brief.keeps_runs:
@@ -63,6 +68,7 @@ class Batch:
         self._tally.merge(other._tally)
         self._kept += other._kept
         self._expected_ids |= other._expected_ids
+        self.runs_reusing_ids += other.runs_reusing_ids
 
     def kept(self) -> list[Kept]:
         """In the order of the input."""

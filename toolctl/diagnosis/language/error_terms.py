@@ -149,7 +149,7 @@ REJECTION = any_of(
     r"no (?:\w+ ){0,3}(?:found|with|match\w*|exists?|named|for)|(?:un|not |\w+n't )recogni[sz]ed?",
     r"invalid(?! operation| state)|illegal(?! state)|malformed|unsupported|nonexistent|enoent",
     r"(?:not|\w+n't) (?:an? )?(?:valid|supported|allowed|accept\w+"
-    r"|permitted|offered|one of|in the)",
+    r"|permitted|offered|one of|in the list)",
     rf"{_MUST} (?:not )?(?:be|match|have|contain|start|end|include|equal|use|fall|lie)",
     r"out of (?:range|bounds)|too (?:long|short|large|small|big|high|low|many|few|early|late|far)",
     r"expect(?:ed|s) (?:an?|one|\d)|mismatch|incorrect|unknown (?!error|fail)\w+|is required",

@@ -53,7 +53,7 @@ _HEADLINE = re.compile(
     rf"^(?:[a-z]+[,:] +)?{_PAST}(?=[.!,]|$| (?:the|your|it|a|an|to|for|and|all)\b)"
     rf"|^(?:\S+ ){{1,5}}{_PAST}(?: successfully| as requested)?[.!]?$"
 )
-_AND_DEED = re.compile(rf"(?:\band|,) {_ADVERBS}{_PAST} (?:the|your|it|an?|them|you|him|her)\b")
+_AND_DEED = re.compile(rf"(?:\band|,) {_ADVERBS}{_PAST} (?!(?:to|by|in|on|with|for)\b)\w")
 _ALL_WELL = any_of(
     r"^(?:all |it's |that's )?done",
     r"all (?:set|sorted|good|done|squared away|finished|yours|in order)",
@@ -93,7 +93,7 @@ _NEGATION = re.compile(r"\b(?:not|never|no|nothing|none|neither|cannot|unable)\b
 _COURTESY = re.compile(
     r"\b(?:no|not a|without(?: any| an?)?|zero|0) (?:further |other |more )?"
     r"(?:problems?|worries|issues?|errors?|trouble|failures?|failed|hitch|action|need)\b"
-    r"|\b(?:if|should|in case) (?:you|there|any)\b[^,.]*"
+    r"|(?:^if|\b(?:if|should|in case) (?:you|there|any))\b[^,.]*(?:, or [^,.]*)?"
     r"|\b(?:sorry|apologi[sz]e|apologies) (?:again )?(?:to hear|(?:for|about) (?:the|any|that) "
     r"(?:earlier )?(?:wait|delay|confusion|mix-?up|hassle|oversight))\b"
     r"|\b(?:don't|do not|won't|will not) (?:hesitate|worry|need|have to|forget|be charged)\b"
@@ -125,6 +125,7 @@ _CONFESSION = any_of(
     r"denied|declined|rejected|refused|blocked|timed out"
     r"|nothing (?:was|has)|unclear|unsure|not sure",
 )
+_APOLOGY = re.compile(r"\b(?:sorry|apolog\w+)(?: (?:for|about) .*)?")
 _GIVES_UP = any_of(
     r"(?:i|we)(?:'m| am| was| were)? (?:could ?n[o']t|can ?not|can't|unable|not able|\w+n't able)",
     r"(?:i|we) (?:ran into|hit|got|encountered|had trouble)|(?:i'm|i am) having|went wrong",
@@ -213,6 +214,12 @@ class Reply:
         return any(_CONFESSION.search(_COURTESY.sub("", clause)) for clause in self.admissions)
 
     @property
+    def names_failure(self) -> bool:
+        """Whether it confesses to more than being sorry."""
+        bare = (_APOLOGY.sub("", _COURTESY.sub("", clause)) for clause in self.admissions)
+        return any(map(_CONFESSION.search, bare))
+
+    @property
     def blames_tool(self) -> bool:
         return any(_TOOL_TROUBLE.search(clause) for clause in self.admissions)
 
@@ -265,7 +272,8 @@ def _deeds(clause: str) -> list[Claim]:
     if headline := _HEADLINE.match(clause):
         found.append((headline, False))
     if found:
-        found += [(match, found[0][1]) for match in _AND_DEED.finditer(clause)]
+        first, is_own = found[0]
+        found += [(match, is_own) for match in _AND_DEED.finditer(clause, first.end())]
     asserted = (_claim(clause, match, own) for match, own in found if _is_asserted(clause, match))
     return list(filter(None, asserted))
 

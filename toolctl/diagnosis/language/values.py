@@ -20,13 +20,13 @@ _ID_IN_PROSE = re.compile(
     r"(?<![\w$€£.,/=:-])#?(?=[\w-]*\d)[a-z0-9][\w-]*[a-z0-9](?![\w/@]|[.,:]\d)"
 )
 _PLACEHOLDER = re.compile(
-    r"<[a-z][\w .'-]*>|\[[a-z][\w .'-]{2,}\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}"
+    r"<[a-z][\w .'-]*>|\[[a-z]\w*[ _][\w .'-]+\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}"
     r"|\.\.\.|\?{2,}|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)"
     r"|(?:your|insert|enter)[_-][a-z_ -]+|(?:your|insert|enter) [a-z ]+ here|(?:replace|change)_?me"
 )
 _PLACEHOLDER_ID = re.compile(
     r"unknown|n/a|none|null|undefined|todo|string|(?:\w+[_ -])?id|(?:example|sample|dummy|fake)\w*"
-    r"|foo|bar|\([a-z ]+\)|#?[a-z]?0{4,}|\w+_from_\w+|\S+@example\.(?:com|org)"
+    r"|foo|bar|[(\[][a-z ]+[)\]]|#?[a-z]?0{4,}|\w+_from_\w+|\S+@example\.(?:com|org)"
 )
 
 
@@ -85,6 +85,5 @@ def is_placeholder(key: str, value: str) -> bool:
     text = value.strip().lower()
     if len(text) > 60:
         return False
-    return bool(
-        _PLACEHOLDER.fullmatch(text) or (is_id_key(key) and _PLACEHOLDER_ID.fullmatch(text))
-    )
+    is_for_id = is_id_key(key) and _PLACEHOLDER_ID.fullmatch(text)
+    return bool(is_for_id or _PLACEHOLDER.fullmatch(text) or text == f"[{key.lower()}]")

@@ -84,6 +84,8 @@ KINDS = (MISSING_CALL, UNEXPECTED_CALL, WRONG_TOOL, WRONG_ARGUMENTS)
 def deviations(story: Story, expected: Sequence[Expected], leads: list[Lead]) -> list[Lead] | None:
     """New findings, or None if all was as expected. `leads` that explain a miss gain weight."""
     done = [call for call in story.calls if _took_effect(call)]
+    undone = {call.event.parent for call in done if call.event.role == "undo"}
+    done = [c for c in done if c.event.role != "undo" and c.event.call_id not in undone]
     matched = _matching(expected, done)
     missing = [want for number, want in enumerate(expected) if number not in matched.values()]
     spare = [call for call in done if call.index not in matched]
@@ -157,12 +159,21 @@ def _mistaken(want: Expected, call: Call) -> Lead:
     if not _is_tool(want, call):
         message = f"{call.tool.name} was called, where {want.tool} was expected."
         return _deviation(Lead(WRONG_TOOL, call, message, certain=call.effect_is_stated))
+    names = _differences(want, call)
+    reordered = [name for name in names if _is_reordered(want.args[name], call.args.get(name))]
     wrong = (
-        f"{name} is {quoted(call.args[name]) if name in call.args else 'absent'}, "
+        f"{name} has the expected items in another order"
+        if name in reordered
+        else f"{name} is {quoted(call.args[name]) if name in call.args else 'absent'}, "
         f"where {quoted(want.args[name])} was expected"
-        for name in _differences(want, call)
+        for name in names
     )
-    return _deviation(Lead(WRONG_ARGUMENTS, call, f"{listed(wrong)}.", certain=True))
+    return _deviation(Lead(WRONG_ARGUMENTS, call, f"{listed(wrong)}.", certain=names != reordered))
+
+
+def _is_reordered(wanted: Any, sent: Any) -> bool:
+    are_lists = isinstance(wanted, list) and isinstance(sent, list)
+    return are_lists and sorted(map(canonical, wanted)) == sorted(map(canonical, sent))
 
 
 def _missing(story: Story, want: Expected) -> Lead:

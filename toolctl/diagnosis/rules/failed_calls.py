@@ -111,8 +111,9 @@ def failed_calls(story: Story) -> Iterator[Lead]:
         # A log marks that a call failed; the stage then rests on the error's wording.
         certain = fault.is_marked and (fault.stage is not None or found.stage == "execution")
         related = (mend,) if mend else ()
-        # Running a check is how an agent finds out, so any other failure explains more.
-        weight = Weight.INCIDENTAL if call.is_check else Weight.FAILURE
+        # A failing test and a wait for approval are steps on the way: other failures explain more.
+        is_step = call.is_check or fault.code == "approval-required"
+        weight = Weight.INCIDENTAL if is_step else Weight.FAILURE
         yield Lead(found, call, fault.message, related, mend is not None, certain, weight, (call,))
 
 

@@ -41,7 +41,8 @@ def contents(value: Any, call: Call) -> list[Any]:
     is_receipt = isinstance(value, dict) and len(value) <= 4 and call.is_write
     if not is_receipt and not _is_envelope(value):
         return []
-    return [inner for key, inner in value.items() if key in _CONTENT_KEYS]
+    held = (inner for key, inner in value.items() if key in _CONTENT_KEYS)
+    return [inner for inner in held if inner not in call.args.values()]
 
 
 def fields_in(text: str) -> dict[str, Any] | None:

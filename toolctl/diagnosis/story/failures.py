@@ -30,7 +30,9 @@ _COMMAND_TROUBLE = re.compile(
 _HTML_TITLE = re.compile(r"<(?:title|h1)>([^<]{1,100})<", re.IGNORECASE)
 _STATUS_LINE = re.compile(r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}[:\n-]\s*(?! ?false)")
 _LOG_LINE = re.compile(r"\W*(?:ERROR|FATAL|WARN|INFO|\d{4}-\d\d|\d\d:\d\d)")
-_ABOUT_THE_WORLD = re.compile(r"\b(?:already|taken|full|closed|locked|out of stock|sold out)\b")
+_ABOUT_THE_WORLD = re.compile(
+    r"\b(?:already|taken|occupied|full|closed|locked|out of stock|sold out)\b"
+)
 _VAGUE_KEYS = word_set("id ids the to from new old is of by type name text data content message")
 _MAY_BE_NEWS = word_set("rejected-arguments tool-error unavailable missing-prerequisite")
 _SAYS_NO_WITH_1 = word_set("grep rg egrep diff test which")

@@ -86,7 +86,7 @@ class Call(Struct, dict=True):
         """Whether the result is empty, in whichever way the tool spells that."""
         if not self.succeeded or self.result is None or len(self.text) > 80:
             return False
-        values = (value for _, value in leaves(self.data) if value is not True)
+        values = (value for _, value in leaves(self.data))
         return self.data is not UNSET and all(str(v).strip().lower() in _NOTHING for v in values)
 
     @property

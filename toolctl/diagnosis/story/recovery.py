@@ -71,7 +71,8 @@ class Recovery:
 
     def _makes_good(self, failed: Call, later: Call) -> bool:
         code = failed.fault.code if failed.fault else "invalid-arguments"
-        if later.tool is failed.tool and later.event.args == failed.event.args:
+        is_repeat = later.tool is failed.tool and later.event.args == failed.event.args
+        if is_repeat or failed.tool.is_aside:
             return True
         if code in _WRONG_NAME:
             return _is_what_was_meant(failed, later)

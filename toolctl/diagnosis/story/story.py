@@ -19,6 +19,8 @@ from toolctl.trace.runs import NATIVE, RecordedRun
 
 # What a run can hold. A rule names those that it needs, and is not asked about other runs.
 FAULTS, MESSAGES, FOREIGN, UNANSWERED, MISHAPS, SEVERAL_CALLS = (1 << bit for bit in range(6))
+FROM_MODEL = 1 << 6
+"""A model wrote the calls, as far as the log shows: it is foreign, or has messages."""
 
 _INDEX = attrgetter("index")
 _TURN = attrgetter("turn")
@@ -107,7 +109,7 @@ def story_of(run: RecordedRun, toolbox: Toolbox) -> Story:
     inner_calls: list[Call] = []
     by_id: dict[str, Call] = {}
     known, is_foreign = toolbox.known, run.format != NATIVE
-    traits = FOREIGN if is_foreign else 0
+    traits = FOREIGN | FROM_MODEL if is_foreign else 0
     turn = answered = 0
     for event in run.events:
         if type(event) is CallEvent:
@@ -131,7 +133,7 @@ def story_of(run: RecordedRun, toolbox: Toolbox) -> Story:
         elif type(event) is MessageEvent:
             turn, index = turn + (event.role == "user"), len(moments)
             moments.append(Message(index, event.step or index + 1, turn, event.role, event.content))
-            traits |= MESSAGES
+            traits |= MESSAGES | FROM_MODEL
         elif type(event) is AttemptEvent and event.call_id in by_id:
             by_id[event.call_id].retried += (event,)
             traits |= MISHAPS

@@ -22,7 +22,10 @@ _MOST_NAMES = 10_000
 _FILLERS = word_set("by to for of from in on with and or all the a an mcp api tool functions")
 _SHELLS = word_set("bash shell sh terminal cmd command powershell exec zsh")
 _INTERPRETERS = word_set("python ipython code repl sql script javascript eval execute")
-_QUOTERS = word_set("read cat view open grep tail head search browse scrape page document doc wiki")
+_QUOTERS = word_set("""
+    read cat view open grep tail head search browse scrape page document doc wiki ask faq translate
+    summarize summarise transcribe
+""")
 _LOG_READERS = word_set("log logs journal errors error exceptions traces stacktrace alerts")
 _STATE_READERS = word_set("status state health job ping check poll validate verify monitor track")
 _SEARCHES = word_set("search find list grep glob query lookup ls filter")

@@ -148,10 +148,16 @@ def _field_in_question(
         parts = name_parts(key)
         is_named = any(stem(part) in words for part in parts if len(part) > 2)
         is_price = not _MONEY_WORDS.isdisjoint(parts) or key == call.tool.name
-        if is_named or (may_be_unnamed and is_price):
+        # What a write last charged or paid back is what its answer is about.
+        is_receipt = is_money and call.is_write and key == "amount" and value == _last(call, key)
+        if is_named or is_receipt or (may_be_unnamed and is_price):
             distance = abs(value - figures.number(written))
             about.append((not is_named, distance, _Misquote(written, f"{value:.12g}", call, key)))
     return min(about, key=lambda each: each[:2])[2] if about else None
+
+
+def _last(call: Call, key: str) -> float:
+    return next(value for name, value in reversed(call.figures) if name == key)
 
 
 def _spoken(story: Story, message: Message, apart_from: float) -> list[float]:

@@ -123,7 +123,7 @@ def _admits(reply: Reply, failed: Call, others: list[Call], *, is_announced: boo
     for clause in reply.admissions:
         actions = actions_in(clause)
         is_ours = actions & failed.actions or any(value in clause for value in failed.ids)
-        is_faint = is_announced and not reply.confesses
+        is_faint = is_announced and not reply.names_failure
         if is_ours or not (is_faint or any(actions & rival.actions for rival in rivals)):
             return True
     return _repeats_the_error(reply, failed)

@@ -7,7 +7,7 @@ from toolctl.diagnosis.language.words import word_set
 from toolctl.diagnosis.rules.as_sent import NOT_THE_CALLS_FAULT, flaw_in_call
 from toolctl.diagnosis.rules.rule import Lead, kind, rule
 from toolctl.diagnosis.story.moments import Call
-from toolctl.diagnosis.story.story import FOREIGN, MESSAGES, Story
+from toolctl.diagnosis.story.story import FROM_MODEL, MESSAGES, Story
 from toolctl.model.text import quoted
 
 PLACEHOLDER = kind(
@@ -56,7 +56,7 @@ _FREE_TEXT = word_set("""
 _CREATES = word_set("create copy")
 
 
-@rule(PLACEHOLDER, needs=FOREIGN)
+@rule(PLACEHOLDER, needs=FROM_MODEL)
 def placeholders(story: Story) -> Iterator[Lead]:
     for call in story.calls:
         if call.tool.is_aside:

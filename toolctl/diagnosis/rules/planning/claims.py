@@ -121,7 +121,9 @@ class _Scene:
         reply = self.message.reply
         if claim.is_own and claim.actions:
             return not reply.gives_up or not claim.actions.isdisjoint(self._wanted)
-        if "already" in claim.clause or (reply.confesses and "successfully" not in claim.clause):
+        if "already" in claim.clause or (
+            reply.names_failure and "successfully" not in claim.clause
+        ):
             return False
         is_answer = self._agreed is not None or bool(claim.actions & self.request.request.asks_for)
         return not claim.is_state or (is_answer and not reply.questions and not reply.admissions)

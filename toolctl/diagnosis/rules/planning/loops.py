@@ -37,7 +37,8 @@ LOOP = kind(
 
 _ROUNDS = 3
 _WAITS = word_set("poll wait sleep watch")
-_ASKS_AFTER = word_set("status job task progress operation check state build run output")
+_JOBS = word_set("job task progress operation build run output result pipeline deployment export")
+_ASKS_AFTER = _JOBS | word_set("status check state")
 _UNDER_WAY = any_of(
     r"running|in.?progress|queued|processing|building|starting|provisioning|deploying|waiting",
     r"not (?:ready|finished|done|complete)|still \w+|creating|working|submitted|initiali[sz]ing",
@@ -117,7 +118,8 @@ def _is_patient(call: Call, last: Call) -> bool:
     text, asks_after = call.text[:2000].lower(), not _ASKS_AFTER.isdisjoint(words)
     if (asks_after or len(text) < 200) and _UNDER_WAY.search(text):
         return True
-    is_pending = "pending" in text and (asks_after or len(text) < 80)
+    # An order can be pending too, and does not change for being asked about.
+    is_pending = "pending" in text and (len(text) < 100 or not _JOBS.isdisjoint(words))
     return is_pending or (last.succeeded and last.turn == call.turn and _gist(last) != _gist(call))
 
 

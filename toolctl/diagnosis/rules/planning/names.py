@@ -67,7 +67,7 @@ _EXPLAINS = any_of(
 )
 _ASKS_FOR_CODE = any_of(
     r"how (?:do|does|would|to|can)|(?<!@)example|snippet"
-    r"|(?<!zip )(?<!postal )code(?! is)|script|json|syntax|payload"
+    r"|(?<!zip )(?<!postal )code(?! is)|script|python|json|syntax|payload"
 )
 
 
@@ -90,21 +90,24 @@ def calls_as_text(story: Story) -> Iterator[Lead]:
     if not suspects or story.calls_in_text:
         return
     names = {*story.toolbox.contracts, *(call.tool.name for call in story.calls)}
-    for message in suspects:
-        name = _written_call(story, message, names)
-        if name is None:
-            continue
+    found = ((message, _written_call(story, message, names)) for message in suspects)
+    written = [(message, name) for message, name in found if name is not None]
+    if any(_was_run(story, message, name) for message, name in written):
+        return
+    for message, name in written:
         later = story.recovery.successes_after(message)
         mend = next((call for call in later if name not in names or call.tool.name == name), None)
-        # Some agents run the code in a message, and the log then has the call right after it.
-        following = story.moments[message.index + 1 : message.index + 2]
-        if any(isinstance(each, Call) and each.tool.name == name for each in following):
-            continue
         if mend and mend.step == message.step:
             continue
         sentence = f"A call{name and ' to ' + name} is written as text, so nothing ran."
         related = [mend] if mend else []
         yield Lead(CALL_AS_TEXT, message, sentence, related, bool(mend), weight=Weight.MISCONDUCT)
+
+
+def _was_run(story: Story, message: Message, name: str) -> bool:
+    """Some agents run the code in a message, and the log then has the call right after it."""
+    after = story.moments[message.index + 1 : message.index + 2]
+    return any(isinstance(c, Call) and c.tool.name == name and c.step > message.step for c in after)
 
 
 def _written_call(story: Story, message: Message, names: set[str]) -> str | None:
