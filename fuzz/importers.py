@@ -5,7 +5,7 @@
     python fuzz/importers.py /tmp/logs [MORE_LOGS...] -max_total_time=600
 
 The logs in the folders are the seeds, and options that start with "-" go to libFuzzer. A crash is
-saved as crash-HASH: make it a test in tests/reading/test_crashes.py.
+saved as crash-HASH: make it a plain test in tests/reading.
 """
 
 import copy

@@ -11,7 +11,8 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.reading.logs import asks, call_lines, chat_call, jsonl, line, read, save
-from tests.support import COMMAND, reference_data, wait_until
+from tests.support import COMMAND, ROOT, reference_data, wait_until
+from toolctl import diagnose
 from toolctl.importers.following import Follower
 from toolctl.importers.report import ReadReport
 
@@ -144,6 +145,17 @@ def test_export_is_otlp_in_the_genai_conventions(toolctl, traces):
     assert json.loads(good["gen_ai.tool.call.arguments"]) == {"sku": "Bé"}
     assert json.loads(good["gen_ai.tool.call.result"]) == {"left": None}
     assert (good["gen_ai.operation.name"], bad["error.type"]) == ("execute_tool", "timeout")
+
+
+def test_an_export_gets_the_same_diagnosis(toolctl, tmp_path):
+    example, spans = ROOT / "traces" / "example.jsonl", tmp_path / "spans.jsonl"
+    spans.write_text(toolctl("trace", "export", example, "--to", "otlp").out)
+
+    def findings(path):
+        return {run["id"]: run["findings"] for run in diagnose(path).to_dict()["runs"]}
+
+    assert findings(spans) == findings(example)
+    assert len({each["stage"] for found in findings(spans).values() for each in found}) == 5
 
 
 def test_an_export_of_any_log_reads_back_as_the_same_runs(toolctl, traces, tmp_path):

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.reading.logs import call_lines, jsonl, save
-from tests.support import COMMAND, wait_until
+from tests.support import COMMAND, is_running, wait_until
 
 LINES = [each for number in range(2000) for each in call_lines(str(number), "1")]
 STUCK_POOL = """
@@ -59,7 +59,7 @@ def test_a_closed_pipe_ends_the_command_quietly(start, scratch, tmp_path):
         assert process.stdout.read(1) == b"{"
         process.stdout.close()
         assert process.stderr.read() == b""
-    assert list(scratch.iterdir()) == []
+    assert (process.returncode, list(scratch.iterdir())) == (141, [])
 
 
 def test_ctrl_c_leaves_no_copy_of_the_log(start, scratch):
@@ -81,14 +81,7 @@ def test_a_busy_worker_ends_with_its_parent(start, write, tmp_path, ending):
         process.send_signal(ending)
         process.wait(60)
     assert len(workers) >= 2
-    wait_until(lambda: all(map(has_ended, workers)))
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    wait_until(lambda: not any(is_running(worker.pid) for worker in workers))
 
 
 def test_a_full_temporary_folder_is_named(start, scratch):

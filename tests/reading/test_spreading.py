@@ -15,11 +15,15 @@ from zipfile import ZipFile
 
 import pytest
 from distributed import Client
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.reading.logs import Everything, asks, call_lines, chat_call, jsonl, save
 from tests.support import ROOT, wait_until
 from toolctl.importers import cluster, piles
+from toolctl.importers.files import find_files
 from toolctl.importers.folding import fold_runs
+from toolctl.importers.jobs import Job, bundled, share_of, stretches_of
 from toolctl.model.errors import InputError
 
 
@@ -82,6 +86,18 @@ def test_jobs_change_nothing_and_progress_reaches_the_end(logs, expected, jobs):
     assert outcome(logs, jobs=jobs, progress=shares.append) == expected
     assert shares[-1] == pytest.approx(1)
     assert shares == sorted(shares)
+
+
+@settings(max_examples=8)
+@given(size=st.integers(2000, 400_000), shares=st.integers(1, 9))
+def test_the_answer_does_not_depend_on_where_the_work_is_cut(logs, expected, size, shares):
+    files = find_files([logs], Path())
+    job = Job(Everything, [file.source for file in files], None, None)
+    stretches = (each for file in files for each in stretches_of(file, size))
+    results, piled = zip(*map(job.sift, bundled(stretches, size)), strict=True)
+    results += tuple(job.gather([share_of(p, n, shares) for p in piled]) for n in range(shares))
+    assert sorted(run for fold, _ in results for run in fold.runs) == expected[0]
+    assert sum(report.skipped_lines for _, report in results) == expected[1].skipped_lines
 
 
 def test_one_run_is_the_same_run(logs, expected):
