@@ -1,5 +1,6 @@
 """A full disk, a folder that cannot be written, a closed pipe, a torn line."""
 
+import os
 import resource
 import shutil
 import subprocess
@@ -13,7 +14,10 @@ TOUCH = "tools: {t: {run: {command: [touch, ran]}}}"
 
 def with_room_for(size):
     """A limit on file size makes writes fail, or stop short, as a full disk does."""
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Python would keep half a .pyc.
+    }
 
 
 def test_if_the_trace_cannot_be_written_the_tool_does_not_run(load, write, tmp_path):
@@ -28,7 +32,7 @@ def test_a_full_disk_stops_the_call_and_its_torn_line_costs_only_itself(load, tm
     [file] = (tmp_path / "traces").iterdir()
     full = with_room_for(file.stat().st_size + 50)
     for later in (earlier, load(TOUCH)):
-        caller = start_toolctl("call", "t", cwd=tmp_path, preexec_fn=full)
+        caller = start_toolctl("call", "t", cwd=tmp_path, **full)
         assert "trace-unwritable" in caller.communicate()[1]
         later.call("unknown")
         full = with_room_for(file.stat().st_size + 50)
@@ -39,7 +43,7 @@ def test_a_full_disk_stops_the_call_and_its_torn_line_costs_only_itself(load, tm
 
 def test_a_result_gets_through_when_the_disk_fills_after_the_tool_has_acted(load, tmp_path):
     load("tools: {t: {run: {command: [echo, done]}}}")
-    caller = start_toolctl("call", "t", cwd=tmp_path, preexec_fn=with_room_for(200))
+    caller = start_toolctl("call", "t", cwd=tmp_path, **with_room_for(200))
     out, err = caller.communicate()
     assert (caller.returncode, out) == (0, "done\n")
     assert "A trace line was lost" in err
@@ -47,7 +51,7 @@ def test_a_result_gets_through_when_the_disk_fills_after_the_tool_has_acted(load
 
 def test_a_full_disk_refuses_a_call_that_needs_the_state(load, tmp_path):
     load("tools: {t: {dedupe: true, run: {command: [touch, ran]}}}")
-    caller = start_toolctl("call", "t", cwd=tmp_path, preexec_fn=with_room_for(3000))
+    caller = start_toolctl("call", "t", cwd=tmp_path, **with_room_for(3000))
     assert "state-unavailable" in caller.communicate()[1]
     assert not (tmp_path / "ran").exists()
     assert load("tools: {t: {dedupe: true, run: {command: [touch, ran]}}}").call("t").ok

@@ -59,11 +59,17 @@ CASES = {
         lambda: text_field(items={"type": "string"}),
         lambda: json.dumps({"x": [0] * 2_000_000}),
         4,
-        "x.0 must be a string",
+        "too much to say where",
     ),
-    "doubling references": (lambda: doubling(60), '{"x": 1}', 6, "references"),
-    "chained references": (lambda: chained(30_000), '{"x": 1}', 6, "references"),
-    "endless output": (lambda: project(OPEN, "head", "-c", "2G", "/dev/zero"), "{}", 0, "cut down"),
+    "doubling references": (lambda: doubling(40), '{"x": 1}', 6, "references"),
+    "chained references": (lambda: chained(3000), '{"x": 1}', 6, "references"),
+    "circular references": (lambda: project({"anyOf": [{"$ref": "#"}, False]}), "{}", 0, ""),
+    "endless output": (
+        lambda: project(OPEN, "sh", "-c", "yes | head -c 1100M"),
+        "{}",
+        0,
+        "cut down",
+    ),
     "result nesting": (lambda: project(OPEN, "echo", "[" * 500 + "]" * 500), "{}", 7, "nested"),
 }
 

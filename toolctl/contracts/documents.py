@@ -33,6 +33,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]+")
 _BASED_INTEGER = re.compile(r"0x[0-9a-fA-F]+|0o[0-7]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
+_TOO_DEEP = f"Values are nested more than {limits.NESTING} deep.", "Flatten them, or use $ref."
 _JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _ONLY_IN_JSON = re.compile(r"\\u[dD]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -122,8 +123,7 @@ class _Builder:
         self._weight += weight
         self._deepest = max(self._deepest, depth)
         if depth > limits.NESTING:
-            message = f"Values are nested more than {limits.NESTING} deep."
-            raise self._error(event, message, "Flatten them; a schema can use $ref.", "too-large")
+            raise self._error(event, *_TOO_DEEP, "too-large")
         if self._weight > limits.CONFIG_NODES:
             message = f"With aliases expanded, there are over {limits.CONFIG_NODES:,} values."
             raise self._error(event, message, "Use fewer nested aliases.", "too-large")
@@ -235,6 +235,8 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: Path) -> Problem:
         culprit = "a tab" if "\t" in indent else "a no-break space"
         return Problem("bad-syntax", f"This line is indented with {culprit}.", "Use spaces.", at)
     cause = getattr(error, "problem", "unreadable text")
+    if "nesting depth" in cause:  # The scanner reads ahead, and meets its own limit first.
+        return Problem("too-large", *_TOO_DEEP, at)
     if (context := getattr(error, "context_mark", None)) and context.line != number:
         cause += f", in what starts on line {context.line + 1}"
     fix = "Check the indentation and brackets, and quote text that holds ': ', '#' or '${'."

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import jsonschema_rs
 
+from toolctl.contracts.sizes import check_expansion, has_more_values
 from toolctl.model import limits
 
 JsonSchema = dict[str, Any]
@@ -33,6 +34,8 @@ class Schema:
     @cached_property
     def _compiled(self) -> jsonschema_rs.Validator | ValueError:
         try:
+            if "$ref" in repr(self.json):
+                check_expansion((node for _, node in subschemas(self.json)), self._beside)
             return jsonschema_rs.validator_for(
                 self.json, offline=True, validate_formats=self._formats, pattern_options=_PATTERNS
             )
@@ -50,8 +53,11 @@ class Schema:
         return (lambda _: False) if isinstance(validator, ValueError) else validator.is_valid
 
     def errors(self, value: Any) -> Iterator[Error]:
+        """Empty for a value so large that its errors, which are made all at once, fill memory."""
         validator = self._compiled
-        return iter(()) if isinstance(validator, ValueError) else validator.iter_errors(value)
+        if isinstance(validator, ValueError) or has_more_values(value, limits.EXPLAINED_VALUES):
+            return iter(())
+        return validator.iter_errors(value)
 
     @cached_property
     def properties(self) -> dict[str, Any]:
@@ -110,19 +116,11 @@ class Schema:
     def branches(self, node: Any, *, certain: bool = False) -> Iterator[JsonSchema]:
         """`node` and the schemas that apply to the same value; if `certain`, to every value."""
         pending, seen = [node], set()
-        while pending:
-            node = pending.pop(0)
-            if not isinstance(node, dict) or id(node) in seen:
-                continue
-            seen.add(id(node))
-            yield node
-            if isinstance(reference := node.get("$ref"), str):
-                pending.append(self.target(reference))
-            for keyword in ("allOf",) if certain else _SAME_PLACE_LISTS:
-                pending += node[keyword] if isinstance(node.get(keyword), list) else []
-            if not certain:
-                pending += [node.get(keyword) for keyword in _SAME_PLACE]
-                pending += [s for key in _SAME_PLACE_MAPS for s in _mapping(node.get(key)).values()]
+        for node in pending:
+            if isinstance(node, dict) and id(node) not in seen:
+                seen.add(id(node))
+                yield node
+                pending += self._beside(node, certain=certain)
 
     def reachable(self, node: Any) -> Iterator[JsonSchema]:
         """`node` and every schema beneath it, through references."""
@@ -148,6 +146,16 @@ class Schema:
             else:
                 node = _mapping(node).get(key)
         return node
+
+    def _beside(self, node: JsonSchema, *, certain: bool = False) -> list[Any]:
+        """The schemas that `node` applies directly to its own value."""
+        found = [self.target(node["$ref"])] if isinstance(node.get("$ref"), str) else []
+        for keyword in ("allOf",) if certain else _SAME_PLACE_LISTS:
+            found += node[keyword] if isinstance(node.get(keyword), list) else []
+        if not certain:
+            found += [node[keyword] for keyword in _SAME_PLACE if keyword in node]
+            found += [s for key in _SAME_PLACE_MAPS for s in _mapping(node.get(key)).values()]
+        return found
 
     def _identified(self, keyword: str, name: str) -> JsonSchema | None:
         return next((node for _, node in subschemas(self.json) if node.get(keyword) == name), None)

@@ -73,6 +73,8 @@ def violations(schema: Schema, value: Any, most: int = MOST_VIOLATIONS) -> list[
         known = by_path.setdefault(violation.path, violation)
         if known.keyword == "type" and violation.keyword == "enum":
             by_path[violation.path] = violation
+    if not by_path and not schema.fault and not schema.accepts(value):
+        return [Violation((), "size", "must fit the schema. There is too much to say where not.")]
     return list(by_path.values())[:most]
 
 

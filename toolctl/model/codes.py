@@ -206,6 +206,8 @@ _OF_INPUT = {
         "Run toolctl validate, which shows each in its place.",
     ),
     "no-config": ("No tools.yaml was found.", "Run toolctl init, or name one with --config."),
+    "already-exists": ("A file would be overwritten.", "Choose another folder, or move it."),
+    "no-runs": ("There is no run to judge.", "Name a trace or a log that holds one."),
     "missing-extra": ("A feature needs an optional package.", "Install the extra that is named."),
     "unknown-profile": ("tools.yaml has no such profile.", "Check the name under profiles."),
     "unknown-approval": ("The state has no such approval.", "See toolctl approvals list."),

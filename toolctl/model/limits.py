@@ -11,3 +11,7 @@ OUTPUT_BYTES = 16_000_000
 TRACE_LINE_BYTES = 64_000_000
 PATTERN_STEPS = 1_000_000
 """Backtracking steps for one match of a schema's `pattern`."""
+SCHEMA_EXPANSION = 10_000
+"""Schemas that apply to one value, with references followed."""
+EXPLAINED_VALUES = 100_000
+"""A larger value is still judged, but its faults are neither listed nor repaired."""

@@ -11,10 +11,14 @@ FORMAT_VERSION = 1
 
 
 class _Line(Struct, tag_field="type", kw_only=True, omit_defaults=True, gc=False):
+    """`type` names one of the kinds of line below."""
+
     v: int
+    """The format's version: 1."""
     ts: str
     """ISO 8601 in UTC. Empty where a foreign log has no times."""
     run: str
+    """The run's id. A call that was given none is a run of its own."""
     step: int | None = None
     """In a foreign log, the number of the message that this came from, counted from 1."""
 
@@ -53,6 +57,7 @@ class ErrorFields(Struct, kw_only=True, omit_defaults=True, gc=False):
     stage: str | None = None
     code: str | None = None
     outcome: str | None = None
+    """not-run, failed, done (it ran, and its result is unusable) or unknown."""
     retryable: bool = False
     details: list[Any] = []
     approval_id: str | None = None
@@ -60,6 +65,8 @@ class ErrorFields(Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 class ResultEvent(_Line, tag="result", kw_only=True):
+    """How a call ended, with the fields of its result."""
+
     call_id: str
     ok: bool | None = None
     """None where a foreign log has no mark of success or failure."""
@@ -89,6 +96,8 @@ class AttemptEvent(_Line, tag="attempt", kw_only=True):
 
 
 class ApprovalEvent(_Line, tag="approval", kw_only=True):
+    """A step in the life of an approval."""
+
     call_id: str
     status: str
     """requested, approved, rejected or spent."""
@@ -99,6 +108,8 @@ class ApprovalEvent(_Line, tag="approval", kw_only=True):
 
 
 class MessageEvent(_Line, tag="message", kw_only=True):
+    """What was said, from `Run.record` or `dispatch`."""
+
     role: str
     """system, user or assistant."""
     content: str = ""
