@@ -1,10 +1,11 @@
 """A harness's tools for LangChain and LangGraph, and LangChain's tools under a harness."""
 
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import walk_tb
 from typing import Any
 
-from toolctl.model.errors import missing_extra
+from toolctl.model.errors import InputError, missing_extra
 
 try:
     from langchain_core.messages import ToolMessage
@@ -14,18 +15,21 @@ except ImportError:
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, Tool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_function
+from langchain_core.utils.pydantic import get_fields
 from pydantic import PrivateAttr, ValidationError
 
 from toolctl.executors.loops import on_this_loop
 from toolctl.executors.waiting import BlockingWaits, Waits, finish
 from toolctl.handlers.api import ToolError
 from toolctl.harness.api import Harness
-from toolctl.harness.calls import PLAIN, Call, Options, Role
+from toolctl.harness.calls import Call
 from toolctl.harness.pausing import Step
-from toolctl.model.canonical import digest
 from toolctl.model.results import Result, text_for_model
+from toolctl.model.text import listed
 
 __all__ = ["as_tools", "register"]
+
+_ONE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
 def as_tools(harness: Harness) -> list[BaseTool]:
@@ -44,25 +48,28 @@ def register(harness: Harness, tool: BaseTool, /, **contract: Any) -> None:
     # A tool that handles its own errors would pass them off as results.
     bare = tool.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
     takes_text = isinstance(tool, Tool) and tool.args_schema is None
+    if unfilled := _injected_arguments(tool) - {*contract.get("inject", ())}:
+        message = f"{tool.name} expects {listed(sorted(unfilled))} to be injected."
+        raise InputError(message, "Pass inject={argument: context key}.")
 
     def call(**args: Any) -> Any:
-        try:
+        with _as_tool_errors():
             return bare.invoke(args["input"] if takes_text else args)
-        except (ToolException, ValidationError) as error:
-            raise _as_tool_error(error) from error
 
     async def acall(**args: Any) -> Any:
-        try:
+        with _as_tool_errors():
             return await bare.ainvoke(args["input"] if takes_text else args)
-        except (ToolException, ValidationError) as error:
-            raise _as_tool_error(error) from error
 
     schema = _ONE_TEXT if takes_text else convert_to_openai_function(tool)["parameters"]
     keys = {"name": tool.name, "description": tool.description, "input_schema": schema}
     harness.tool(acall if _is_async(tool) else call, **keys | contract)
 
 
-_ONE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
+def _injected_arguments(tool: BaseTool) -> set[str]:
+    """Those that LangChain hides from the model, for a graph or the caller to fill in."""
+    if not isinstance(tool.args_schema, type):
+        return set()
+    return get_fields(tool.args_schema).keys() - tool.args.keys()
 
 
 def _is_async(tool: BaseTool) -> bool:
@@ -71,9 +78,20 @@ def _is_async(tool: BaseTool) -> bool:
     return type(tool)._arun is not BaseTool._arun
 
 
-def _as_tool_error(error: Exception) -> ToolError:
-    is_ours = isinstance(error, ToolException)
-    return ToolError(str(error), "execution" if is_ours else "parameterization")
+@contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except ToolException as error:
+        raise ToolError(str(error)) from error
+    except ValidationError as error:
+        # The same class comes from a tool's own body, by which time it may have acted.
+        if not any(
+            frame.f_code.co_name == "_parse_input" for frame, _ in walk_tb(error.__traceback__)
+        ):
+            raise
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+        raise ToolError(" ".join(faults), stage="parameterization") from error
 
 
 class _GuardedTool(BaseTool):
@@ -117,27 +135,15 @@ class _GuardedTool(BaseTool):
         thread = None if settings.get("thread_id") is None else str(settings["thread_id"])
         scope = pipeline.scope(thread, self._harness._profile, settings.get("context"))
 
-        async def make(options: Options, role: Role | None = None) -> Result:
-            call = Call(self.name, sent, scope, waits, options)
-            call.ref, call.role = ref, role
-            return await pipeline.make(call)
+        def new_call() -> Call:
+            call = Call(self.name, sent, scope, waits)
+            call.ref = ref
+            return call
 
         # The namespace holds the task's id, which is the same each time a checkpoint is resumed.
-        if not (thread and ref and (task := settings.get("checkpoint_ns"))):
-            return await make(PLAIN)
-        step, key = Step(pipeline, thread, task, _interrupt), digest(task, ref, self.name, sent)
-        options = Options(once=f"{thread} {task} {ref}")
-        waiting = await waits.blocking(partial(step.paused_on, key))
-        while True:
-            if waiting is None:
-                result = await make(options)
-            else:
-                approval = await waits.blocking(partial(step.await_decision, key, waiting))
-                # If it is spent, an earlier pass has made the call, and `once` gives its result.
-                unspent = None if approval.status == "spent" else waiting
-                result = await make(replace(options, approval_id=unspent), "resume")
-            if (waiting := result.error.approval_id if result.error else None) is None:
-                return result
+        if thread and ref and (task := settings.get("checkpoint_ns")):
+            return await Step(pipeline, thread, task, _interrupt).make(new_call, waits)
+        return await pipeline.make(new_call())
 
 
 def _interrupt(question: dict[str, Any]) -> Any:

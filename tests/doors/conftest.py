@@ -6,6 +6,11 @@ from tests.doors.projects import Scripted, write_config
 from toolctl import Harness
 
 
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"
+
+
 @pytest.fixture
 def server(tmp_path):
     return Scripted(tmp_path / "server")

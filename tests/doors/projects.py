@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -23,6 +24,26 @@ def definition(name, **fields):
 def write_config(folder, **keys):
     (folder / "tools.yaml").write_text(yaml.safe_dump(keys, sort_keys=False))
     return folder / "tools.yaml"
+
+
+def handled_tools(folder):
+    """Contracts for the tests' handlers, which are copied to `folder`."""
+    shutil.copy(PEERS / "handlers.py", folder)
+    effects = dict.fromkeys(("add", "digits", "whoami", "wait_for", "refuse"), "read")
+    return {
+        name: {"effect": effect, "run": {"python": f"handlers:{name}"}}
+        for name, effect in (effects | {"erase": "destructive"}).items()
+    }
+
+
+def times_erased(folder, name):
+    file = folder / f"{name}.txt"
+    return len(file.read_text().splitlines()) if file.exists() else 0
+
+
+def pid_waiting_for(folder, name):
+    wait_until((folder / f"{name}.pid").exists)
+    return int((folder / f"{name}.pid").read_text())
 
 
 class Scripted:

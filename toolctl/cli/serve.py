@@ -44,7 +44,8 @@ def command(
         _log_without_tracebacks()
         gateway = Gateway(pipeline, default, _warn_once)
         transport = serve_stdio if address is None else _http(address, pipeline, default)
-        raise Exit(asyncio.run(serve(gateway, transport)))
+        received = asyncio.run(serve(gateway, transport))
+    raise Exit(0 if received is None else 128 + received)
 
 
 def _http(address: str, pipeline: "Pipeline", default: "Identity") -> "Transport":

@@ -6,13 +6,15 @@ answer then decides the approval that the person saw, and no other.
 """
 
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
+from toolctl.executors.waiting import TICK, Waits
 from toolctl.harness import approving
-from toolctl.harness.calls import Answer
+from toolctl.harness.calls import Answer, Call, Options
 from toolctl.harness.consent import current_user
 from toolctl.harness.pipeline import Pipeline
 from toolctl.ledger import runs
@@ -20,11 +22,14 @@ from toolctl.ledger.approvals import Approval
 from toolctl.ledger.store import LedgerError
 from toolctl.model.canonical import digest
 from toolctl.model.errors import InputError
+from toolctl.model.results import Result
 
 Pause = Callable[[dict[str, Any]], Any]
 """Gives the step's next answer. If there is none, it raises, and the question goes to a person."""
 
 _reading_answers = threading.Lock()
+_working: list[str] = []
+"""A step's name, once for each of its calls that has neither ended nor paused."""
 
 
 class Step:
@@ -36,15 +41,45 @@ class Step:
         self._name = name
         self._pause = pause
 
-    def paused_on(self, call: str) -> str | None:
-        """The latest approval that this call waited for, on an earlier pass."""
+    async def make(self, new_call: Callable[[], Call], waits: Waits) -> Result:
+        """Pauses until a call has its approval. On a later pass, a write gives its first result."""
         try:
-            asked = [self._approval(each) for each in self._recall("waits", call)]
-        except LedgerError:
-            return None  # A call that needs the ledger is refused by the pipeline.
-        return max(asked, key=lambda each: each.created).id if asked else None
+            with _at_work(self._name):
+                return await self._make(new_call, waits)
+        except Exception:
+            # The first call to pause ends an async step, and would leave the others half done.
+            while self._name in _working and not waits.cancelled:
+                await waits.sleep(TICK)
+            await waits.blocking(partial(self._note, "yes", "paused"))
+            raise
 
-    def await_decision(self, call: str, approval_id: str) -> Approval:
+    async def _make(self, new_call: Callable[[], Call], waits: Waits) -> Result:
+        call = new_call()
+        key = digest(self._name, call.ref, call.sent_name, call.sent)
+        is_rerun, waiting = await waits.blocking(partial(self._earlier_passes, key))
+        while True:
+            unspent = None
+            if waiting is not None:
+                approval = await waits.blocking(partial(self._await_decision, key, waiting))
+                # If it is spent, an earlier pass has made the call, and `once` gives its result.
+                unspent = None if approval.status == "spent" else waiting
+            call = new_call()
+            call.options = Options(once=f"{self._run} {self._name} {call.ref}", approval_id=unspent)
+            call.role = "resume" if is_rerun or waiting else None  # The model sent it only once.
+            result = await self._pipeline.make(call)
+            if (waiting := result.error.approval_id if result.error else None) is None:
+                return result
+
+    def _earlier_passes(self, call: str) -> tuple[bool, str | None]:
+        """Whether the step has paused before, and the latest approval that this call waited for."""
+        with suppress(LedgerError):  # A call that needs the ledger is refused by the pipeline.
+            if self._recall("paused"):
+                asked = map(self._approval, self._recall("waits", call))
+                latest = max(asked, key=lambda each: each.created, default=None)
+                return True, latest.id if latest else None
+        return False, None
+
+    def _await_decision(self, call: str, approval_id: str) -> Approval:
         self._note(approval_id, "waits", call)
         with _reading_answers:
             positions = count()
@@ -78,6 +113,15 @@ class Step:
     def _recall(self, *subject: str | int) -> list[Any]:
         with self._pipeline.ledger.transaction(keep=False) as sql:
             return runs.results_of(sql, self._run, digest(self._name, *subject))
+
+
+@contextmanager
+def _at_work(step: str) -> Iterator[None]:
+    _working.append(step)
+    try:
+        yield
+    finally:
+        _working.remove(step)
 
 
 def _request(approval: Approval) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolctl import __version__
-from toolctl.executors.loops import on_this_loop
+from toolctl.executors.loops import LoopWaits
 from toolctl.executors.mcp.pins import in_full
 from toolctl.executors.waiting import Job, Waits
 from toolctl.export.definitions import export_tools
@@ -149,7 +149,7 @@ class Gateway(Server[Any]):
 
     async def _apart(self, job: Job[T]) -> T:
         """In a task of its own, as the SDK cancels again and again, and work needs time to stop."""
-        task = asyncio.create_task(on_this_loop(job))
+        task = asyncio.create_task(job(LoopWaits()))
         self._working.add(task)
         task.add_done_callback(self._working.discard)
         try:

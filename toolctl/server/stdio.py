@@ -17,24 +17,18 @@ _LAST_ANSWER_SECONDS = 3
 
 
 async def serve_stdio(gateway: Gateway, stopping: asyncio.Event) -> None:
-    """Until stdin ends. Raises BrokenPipeError if the client stops reading."""
+    """Until stdin ends."""
     # The protocol moves to a descriptor of its own, so no stray print can reach the client.
     protocol = os.dup(1)
     os.dup2(2, 1)
     incoming: Any = LineReader(0)
     outgoing: Any = LineWriter(protocol)
-    try:
-        async with anyio.create_task_group() as group:
-            group.start_soon(_cancel_at, stopping, group.cancel_scope)
-            async with stdio_server(incoming, outgoing) as streams:
-                both: Any = _Lingering(*streams)
-                await gateway.run(both, both, gateway.create_initialization_options())
-            stopping.set()
-    except* OSError as faults:
-        fault: BaseException = faults
-        while isinstance(fault, BaseExceptionGroup):
-            fault = fault.exceptions[0]
-        raise fault from None
+    async with anyio.create_task_group() as group:
+        group.start_soon(_cancel_at, stopping, group.cancel_scope)
+        async with stdio_server(incoming, outgoing) as streams:
+            both: Any = _Lingering(*streams)
+            await gateway.run(both, both, gateway.create_initialization_options())
+        group.cancel_scope.cancel()
 
 
 async def _cancel_at(event: asyncio.Event, scope: anyio.CancelScope) -> None:

@@ -34,17 +34,32 @@ CONTENT = {
     "test_error_handling": [TEXT],
     "test_tool_with_progress": [TEXT],
     "test_trigger_tool_change": [TEXT],
+    "json_schema_2020_12_tool": [TEXT],
+    "test_header_parameter": [TEXT],
+}
+SCHEMAS = {
+    "json_schema_2020_12_tool": {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$defs": {"address": {"$anchor": "addressDef", "type": "object"}},
+        "properties": {"address": {"$ref": "#/$defs/address"}, "phone": {}, "email": {}},
+        "allOf": [{"anyOf": [{"required": ["phone"]}, {"required": ["email"]}]}],
+        "if": {"required": ["address"]},
+        "then": {"required": ["phone"]},
+        "else": {"required": ["email"]},
+        "additionalProperties": False,
+    },
+    "test_header_parameter": {
+        "properties": {"region": {"type": "string", "x-mcp-header": "Region"}},
+        "required": ["region"],
+    },
 }
 bus = InMemorySubscriptionBus()
 
 
 async def list_tools(_request, _params):
-    return types.ListToolsResult(
-        tools=[
-            types.Tool(name=name, description="A fixture.", input_schema={"type": "object"})
-            for name in CONTENT
-        ]
-    )
+    schemas = {name: {"type": "object", **SCHEMAS.get(name, {})} for name in CONTENT}
+    tools = [types.Tool(name=n, description="A fixture.", input_schema=schemas[n]) for n in CONTENT]
+    return types.ListToolsResult(tools=tools)
 
 
 async def call_tool(request, params):
