@@ -19,8 +19,9 @@ FOLDER = Path(__file__).parent.parent / "docs" / "reference"
 NOTICE = "<!-- Written by make docs. Change the code, not this file. -->"
 TRACES = """\
 A trace is JSON Lines in UTF-8, one file for each UTC day, readable by its owner only. Each call has
-one `call` line and one `result` line. Fields that are empty or false are left out. A reader must
-skip the types and fields that it does not know. Traces hold facts; a diagnosis is computed afresh."""
+one `call` line and one `result` line. A field at its default (empty, 0 or false) may be left out.
+A reader must skip the types and fields that it does not know. Traces hold facts, and a diagnosis is
+computed afresh. toolctl never deletes a trace: remove old days' files as you see fit."""
 
 
 def pages() -> dict[Path, str]:
@@ -78,7 +79,7 @@ def _kind(node: dict[str, Any]) -> str:
         return " or ".join(dict.fromkeys(map(_kind, node["anyOf"])))
     if "enum" in node or "const" in node:
         options = node.get("enum", [node.get("const")])
-        return ", ".join(f"`{str(option).lower()}`" for option in options)
+        return ", ".join(f"`{json.dumps(option)}`".replace('"', "") for option in options)
     types = node.get("type", "any")
     return " or ".join([types] if isinstance(types, str) else types)
 

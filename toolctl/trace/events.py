@@ -28,12 +28,15 @@ class CallEvent(_Line, tag="call", kw_only=True):
 
     call_id: str
     tool: str
+    """The name as it was sent."""
     args: Any = UNSET
     """A JSON value, or the raw text that a model sent. Unset where a log did not capture it."""
     resolved: str | None = None
     """The contract's name, where the name as sent had to be repaired or mapped back."""
     effect: str | None = None
+    """read, write or destructive, as the contract had it."""
     idempotent: bool = False
+    """The contract marks this write as safe to send again."""
     context: dict[str, Any] | None = None
     """The caller's context, without secrets."""
     profile: str | None = None
@@ -54,12 +57,14 @@ class ErrorFields(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Why a call failed. A foreign log gives at most a message and its own name for the error."""
 
     message: str
+    """As the model was told it."""
     stage: str | None = None
     code: str | None = None
     outcome: str | None = None
     """not-run, failed, done (it ran, and its result is unusable) or unknown."""
     retryable: bool = False
     details: list[Any] = []
+    """The parts of the message as data, such as each invalid argument."""
     approval_id: str | None = None
     rule: str | None = None
 
@@ -76,12 +81,17 @@ class ResultEvent(_Line, tag="result", kw_only=True):
     tool: str | None = None
     duration_ms: float | None = None
     attempts: int = 0
+    """How often the tool was started."""
     repairs: list[Any] = []
     truncated: bool = False
     original_bytes: int | None = None
+    """The size before truncation."""
     rule: str | None = None
+    """The rule that allowed, held or refused the call."""
     duplicate_of: str | None = None
+    """The earlier call whose result this is."""
     served_by: str | None = None
+    """The fallback that answered."""
     log: str | None = None
     """The end of what the tool printed, and any traceback. The model never sees it."""
 
@@ -91,8 +101,10 @@ class AttemptEvent(_Line, tag="attempt", kw_only=True):
 
     call_id: str
     attempt: int
+    """Its number, from 1."""
     error: ErrorFields
     wait_ms: float = 0.0
+    """The wait before the next one."""
 
 
 class ApprovalEvent(_Line, tag="approval", kw_only=True):
@@ -104,6 +116,7 @@ class ApprovalEvent(_Line, tag="approval", kw_only=True):
     approval_id: str | None = None
     rule: str | None = None
     by: str | None = None
+    """The account that decided."""
     reason: str | None = None
 
 
