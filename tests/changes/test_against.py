@@ -127,6 +127,7 @@ def test_closing_the_arguments_matters_only_where_toolctl_does_not_run_the_tool(
     [
         ({"confirm": True}, {}),
         ({"sandbox": True}, {}),
+        ({"permissions": {"read": ["notes/a"]}}, {"permissions": {"read": ["notes"]}}),
         ({"dedupe": {"for": "1h"}}, {"dedupe": {"for": "1m"}}),
         ({"rate_limit": "10/min"}, {"rate_limit": "10/s"}),
         ({"requires": ["save_note"]}, {}),
@@ -159,6 +160,7 @@ def test_a_guard_that_the_project_loses_is_a_warning(changes, guard):
 def test_a_tool_that_leaves_a_profile_is_removed(changes):
     before, after = (project() | {"profiles": {"p": {"tools": [t]}}} for t in ("*", "get_*"))
     assert changes(before, after) == {("removed-tool", "error")}
+    assert changes(after, before) == {("loosened-guard", "note")}
 
 
 def test_a_git_ref_is_read_with_its_own_includes_and_handlers(git, write, tmp_path):

@@ -88,7 +88,8 @@ def test_contracts_from_a_log_take_that_logs_calls(run, log):
     ("name", "text", "cause"),
     [
         ("chat.json", '[{"role": "user", "name": "pat", "content": "Hi"}]', "Found no tool"),
-        ("list.json", '[\n{"name": "a", "inputSchema": {]', "line 2"),
+        ("list.json", '[\n{"name": "a", "inputSchema": {]', "list.json:2"),
+        ("config.TOML", "[mcp_servers.a]\ncommand = ", "not valid TOML"),
         ("broken.py", "import not_installed", "not_installed"),
     ],
 )

@@ -160,6 +160,19 @@ def test_references_that_double_at_each_step_stay_references(target, strict):
 
 
 @pytest.mark.parametrize(("target", "strict"), DIALECTS)
+@pytest.mark.parametrize(
+    "contract",
+    [
+        object_of(a={"$dynamicRef": "#/$defs/a"}) | {"$defs": {"a": STRING}},
+        object_of(a={"anyOf": [False]}),
+        {"allOf": [object_of(a=STRING) | {"not": {"required": ["a"]}}]},
+    ],
+)
+def test_rare_keywords_still_give_what_the_provider_takes(target, strict, contract):
+    assert list(exported(contract, target, strict)[0]["properties"]) == ["a"]
+
+
+@pytest.mark.parametrize(("target", "strict"), DIALECTS)
 def test_injected_arguments_leave_no_trace(target, strict):
     contract = object_of(["who", "text"], who={"$ref": "#/$defs/user"}, text=STRING)
     schema, _ = exported(

@@ -170,3 +170,15 @@ def test_sarif_has_what_code_scanning_needs(tmp_path, write):
     }
     assert result["partialFingerprints"] == moved["results"][0]["partialFingerprints"]
     assert run_of(FAULTY.replace("ten", "10"))["results"] == []
+
+
+def test_references_that_double_at_each_step_are_an_error_everywhere(validate, write, tmp_path):
+    steps = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(60)}
+    doubling = object_of(a={"$ref": "#/$defs/d0", "default": 1}) | {"$defs": steps | {"d60": {}}}
+    for name, schema in (("old.yaml", object_of(a={})), ("tools.yaml", doubling)):
+        write(name, json.dumps({"tools": {"get_a": {"input_schema": schema}}}))
+    findings = validate("--target", "gemini", "--against", "old.yaml", "--json").json["findings"]
+    errors = {each["code"] for each in findings if each["severity"] == "error"}
+    assert errors == {"invalid-schema", "narrowed-input"}
+    assert validate("old.yaml", "--against", "tools.yaml").code == 0
+    assert run_here("export", "--to", "gemini", cwd=tmp_path).code == 2

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from tests.lint.commands import findings_on, run_here, severities
-from toolctl.lint.codes import EXPLANATIONS
+from tests.support import ROOT
+from toolctl.lint.codes import EXPLANATIONS, PROJECT_RULES, TOOL_RULES
 
 
 def options_of(example):
@@ -22,3 +23,9 @@ def test_the_bad_example_is_found_and_the_good_one_is_not(code, tmp_path):
     assert page["severity"] in severities(bad, code)
     assert all(each["fix"] and each["message"].endswith((".", "?")) for each in bad)
     assert [each for each in good if each["code"] == code or each["severity"] == "error"] == []
+
+
+def test_the_manual_names_every_rule():
+    page = (ROOT / "docs/ci.md").read_text()
+    codes = (rule.explanation.code for rule in (*TOOL_RULES, *PROJECT_RULES))
+    assert [code for code in codes if f"`{code}`" not in page] == []

@@ -152,7 +152,8 @@ _ALL = (
         "warning",
         "Calls can now do something that a guard kept them from.",
         "It breaks no caller, and a reviewer should see it: an approval, a rule, a sandbox, a "
-        "permission, a limit or a prerequisite is gone or weaker.",
+        "permission, a limit or a prerequisite is gone or weaker. A profile that gains a tool is a "
+        "note.",
         "Restore the guard, unless that is what you mean.",
         bad="""
              tools:

@@ -62,6 +62,11 @@ def project_guards(old: Project, new: Project) -> Iterator[Change]:
         if profile not in (None, caller.profile):
             message = f"The caller {name} is no longer held to the profile {profile}."
             yield Change(_CODE, message, ("callers", name))
+    for name in (name for name in new.profiles if name in old.profiles):
+        gained = (new.tools_of(name).keys() & old.tools.keys()) - old.tools_of(name).keys()
+        if gained:
+            message = f"The profile {name} now has {listed(sorted(gained), most=5)}."
+            yield Change(_CODE, message, ("profiles", name), "note")
     yield from _rules(old, new)
 
 
@@ -182,13 +187,12 @@ def _fails_when(old: Tool, new: Tool) -> str:
 def _permissions(old: Tool, new: Tool) -> dict[str, str]:
     before, after = old.permissions, new.permissions
     # Where nothing bounded the tool before, each permission is a new limit.
-    had_folders = old.sandbox or before.paths
+    had_folders = old.sandbox or before.paths or before.read or before.write
     readable = _folders(old, (*before.read, *before.write))
+    writable = _folders(old, before.write)
     return {
         "read": _beyond(_folders(new, after.read), readable) if had_folders else "",
-        "write": _beyond(_folders(new, after.write), _folders(old, before.write))
-        if had_folders
-        else "",
+        "write": _beyond(_folders(new, after.write), writable) if had_folders else "",
         "network": _network(before, after, bool(old.sandbox), bool(new.sandbox)),
         "env": _lost("now passes on", {*after.env} - {*before.env}),
         "paths": _lost("no longer bounds", _unbounded({*before.paths} - {*after.paths}, new)),

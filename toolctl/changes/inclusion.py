@@ -55,7 +55,7 @@ class Comparison:
     def _form_gaps(self, sent: Parts, taken: Parts, name: str) -> Iterator[Gap]:
         offers = forms_of(taken, self._receiver)
         lost_types: list[str] = []
-        lost_values: list[Any] = []
+        lost_values: dict[str, Any] = {}
         for form in forms_of(sent, self._sender):
             pairs = [Pair(form, offer, name) for offer in offers if _holds(offer, form)]
             values = form.candidates()
@@ -66,7 +66,7 @@ class Comparison:
             if pairs and not is_listed and (gaps := self._nearest(pairs, refused is not None)):
                 yield from gaps
             elif refused and (pairs or is_listed):
-                lost_values += [value for value in refused if value not in lost_values]
+                lost_values |= {canonical(value): value for value in refused}
             elif not pairs:
                 is_partial = form.type == "number" and any(o.type == "integer" for o in offers)
                 lost_types.append("fraction" if is_partial else form.type)
@@ -74,7 +74,7 @@ class Comparison:
         if lost_types:
             yield Gap("type", name, paths, sent=list(dict.fromkeys(lost_types)))
         if lost_values:
-            yield Gap("values", name, paths, sent=lost_values)
+            yield Gap("values", name, paths, sent=list(lost_values.values()))
 
     def _refused(self, values: list[Any], sent: Parts, taken: Parts) -> list[Any]:
         before, after = schema_of(sent, self._sender), schema_of(taken, self._receiver)
@@ -106,14 +106,17 @@ class Comparison:
     def _property_gaps(self, pair: Pair) -> Iterator[Gap]:
         sent, taken = pair.sent, pair.taken
         had, has = set(sent.names), set(taken.names)
+        promised = set(sent.required)
         for name in taken.required:
-            if name not in sent.required:
+            if name not in promised:
                 yield pair.property_gap("required", name)
         barred = (name for each in taken.all("properties") for name in each)
         for name in dict.fromkeys([*sent.names, *barred]):
             before, after = sent.of_property(name), taken.of_property(name)
             if any(part is False for part in before):
-                yield from [pair.property_gap("added", name)] if name in has - had else []
+                yield from (
+                    [pair.property_gap("added", name)] if name in has and name not in had else []
+                )
             elif name not in has and (taken.all("properties") or taken.is_closed):
                 yield pair.property_gap("dropped", name)
                 yield from self.gaps(before, after, pair.child(name)) if all(after) else ()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import lru_cache
 from hashlib import sha256
 
@@ -20,7 +20,14 @@ def words_of(text: str) -> list[str]:
 
 
 def matches_any(name: str, patterns: Iterable[str]) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+    return _matcher(tuple(patterns)).match(name) is not None
+
+
+@lru_cache(maxsize=4096)
+def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """A name with brackets in it still matches itself."""
+    ways = (f"{re.escape(pattern)}\\Z|{translate(pattern)}" for pattern in patterns)
+    return re.compile("|".join(ways) or "(?!)")
 
 
 def portable_name(name: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from toolctl.contracts.credentials import holds_secret
+from toolctl.model.errors import InputError
 from toolctl.model.text import listed
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers", "context_servers")
@@ -85,9 +86,12 @@ def _start_in(entry: dict[str, Any], project: str) -> None:
 
 
 def _parsed(text: str, source: Path) -> Any:
-    try:
-        if source.suffix == ".toml":
+    if source.suffix.lower() == ".toml":
+        try:
             return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{source} is not valid TOML: {error}.", "Mend it.") from None
+    try:
         # Editors allow comments and last commas in their settings.
         for noise in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
             text = noise.sub(lambda match: match[1] or "", text)

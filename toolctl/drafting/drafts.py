@@ -8,7 +8,7 @@ from typing import Any
 
 from toolctl.contracts.building import tools_from_definitions
 from toolctl.contracts.catalogs import catalog_path, entries_in
-from toolctl.contracts.documents import parse_document
+from toolctl.contracts.documents import Document, parse_document
 from toolctl.contracts.layout import CONFIG_VERSION, TOOL
 from toolctl.contracts.origins import Entry, Origin
 from toolctl.contracts.structure import sound_entry
@@ -24,6 +24,7 @@ DescribeModule = Callable[[Path], dict[str, Signature]]
 
 # A list of messages or spans is a log, though some of its items have a name.
 _LOG_KEYS = {"role", "messages", "call_id", "attributes", "run_type", "spanId", "span_id"}
+_SOURCE_ADVICE = "Give a tool list, a Python module, a log with definitions, or a client's config."
 _EFFECT_ADVICE = "Give each tool its effect: read, write or destructive. Unstated counts as write."
 _RUN_ADVICE = "Give a tool run to make it callable. Without it, it can be checked and exported."
 
@@ -48,8 +49,9 @@ def draft_config(source: Path, folder: Path, describe_module: DescribeModule) ->
     else:
         sections = _from_document(source, folder, notes)
     if not any(sections.values()):
-        fix = "Give a tool list, a Python module, a log with definitions, or a client's config."
-        raise InputError(" ".join([f"Found no tool and no server in {source}.", *notes]), fix)
+        raise InputError(
+            " ".join([f"Found no tool and no server in {source}.", *notes]), _SOURCE_ADVICE
+        )
     tools = sections.get("tools", {}).values()
     for key, advice in (("effect", _EFFECT_ADVICE), ("run", _RUN_ADVICE)):
         notes += [advice] if any(key not in keys for keys in tools) else []
@@ -79,14 +81,18 @@ def _from_document(source: Path, folder: Path, notes: list[str]) -> dict[str, di
     text = read_text(source, limits.CONFIG_BYTES) if is_small and source.suffix != ".gz" else ""
     if servers := client_servers(text, source):
         return {"servers": server_entries(servers, source, folder, notes)}
-    return {"tools": _contracts(_listed(text, source, notes) or _logged(source, notes))}
-
-
-def _listed(text: str, source: Path, notes: list[str]) -> list[Entry]:
     try:
-        document = parse_document(text, source)
-    except InputError:
-        return []
+        entries, bad_syntax = _listed(parse_document(text, source), notes), None
+    except InputError as error:
+        entries, bad_syntax = [], error
+    try:
+        return {"tools": _contracts(entries or _logged(source, notes))}
+    except InputError as error:
+        # It is no log either, so its syntax is the likelier cause.
+        raise bad_syntax or InputError(error.message, _SOURCE_ADVICE) from None
+
+
+def _listed(document: Document, notes: list[str]) -> list[Entry]:
     data, path = document.data, catalog_path(document.data)
     path = ("tools",) if path is None else path
     for key in path:
@@ -111,14 +117,10 @@ def _logged(source: Path, notes: list[str]) -> list[Entry]:
 
     tools: dict[str, Tool] = {}
     report, latest = ReadReport(), None
-    try:
-        for run in read_runs([str(source)], report):
-            if run.tools and run.tools != latest:
-                latest = run.tools
-                tools |= tools_from_definitions(run.tools, run.source)
-    except InputError as error:
-        notes.append(error.message)
-        return []
+    for run in read_runs([str(source)], report):
+        if run.tools and run.tools != latest:
+            latest = run.tools
+            tools |= tools_from_definitions(run.tools, run.source)
     notes += [f"Skipped {example}" for example in report.examples]
     return [tool.entry for tool in tools.values()]
 

@@ -145,5 +145,6 @@ def _flat(
         name: safe for name, safe in spellings if not provider.parameter_name.fullmatch(name)
     }
     objections += rewrites.rename_properties(root, refused)
+    objections += rewrites.drop_dynamic_references(root)
     objections += rewrites.flatten_root(root)
     return root

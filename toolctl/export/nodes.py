@@ -68,10 +68,10 @@ def is_well_formed(schema: JsonSchema) -> bool:
         return False
 
 
-def part_of(root: Node, node: Any) -> Schema:
+def part_of(root: Node, node: Node) -> Schema:
     """One node of a standalone schema, as a schema of its own."""
-    has_definitions = isinstance(node, dict) and "$defs" in root
-    return Schema(node | {"$defs": root["$defs"]} if has_definitions else node)
+    refers = "$defs" in root and any("$ref" in inner for inner in nodes(node))
+    return Schema(node | {"$defs": root["$defs"]} if refers else node)
 
 
 def nodes(root: Node) -> Iterator[Node]:
@@ -127,6 +127,7 @@ class _Copier:
         self._is_old = "/draft-0" in dialect
         self._skipped = _ADDRESSING.union(*(new for old, new in _UNKNOWN_TO if old in dialect))
         self._names: dict[int, str] = {}
+        self._taken: set[str] = set()
         self._pending: list[tuple[str, Any, Path]] = []
         self._count = 0
 
@@ -185,9 +186,10 @@ class _Copier:
     def _name(self, target: Any, path: Path) -> str:
         if id(target) not in self._names:
             name = re.sub(r"[^A-Za-z0-9_.-]", "_", str(path[-1])) if path != self._at else "root"
-            while not name or name in self._names.values():
+            while not name or name in self._taken:
                 name += "_"
             self._names[id(target)] = name
+            self._taken.add(name)
             self._pending.append((name, target, path))
         return self._names[id(target)]
 

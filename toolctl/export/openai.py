@@ -45,7 +45,8 @@ def _accepts(keyword: str, value: Any) -> bool:
 
 def _require_all(node: Node) -> list[tuple[str | int, ...]]:
     properties = node["properties"]
-    optional = [name for name in properties if name not in node.get("required", ())]
+    required = set(node.get("required", ()))
+    optional = [name for name in properties if name not in required]
     node["required"] = list(properties)
     for name in optional:
         _allow_null(properties[name])

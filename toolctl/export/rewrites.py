@@ -23,6 +23,7 @@ _CONSTRAINTS = (_TOLD - {"default"}) | frozenset(
     | {"patternProperties", "unevaluatedProperties", "unevaluatedItems", "contains"}
     | {"minContains", "maxContains", "$dynamicRef", "$recursiveRef"}
 )
+_DYNAMIC = frozenset({"$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"})
 _TIGHTER: dict[str, Callable[[Any, Any], Any]] = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),
     **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems"), min),
@@ -34,8 +35,9 @@ def flatten_root(root: Node) -> Iterator[Objection]:
     barred = [keyword for keyword in _BARRED_AT_ROOT if keyword in root]
     definitions = root.get("$defs", {})
     _flatten(root, definitions, seen=frozenset())
-    for keyword in barred:
+    for keyword in _BARRED_AT_ROOT:
         root.pop(keyword, None)
+    for keyword in barred:
         yield Objection(
             "schema",
             (*root.path, keyword),
@@ -171,6 +173,13 @@ def keep_only(
         action = "moves it into the description" if told.keys() >= {*lost} else "drops it"
         complaint = f"{verb} {names}, on {subject(node.path)}"
         yield Objection("keyword", (*node.path, lost[0]), complaint, f"{action}; {STILL_ENFORCED}")
+
+
+def drop_dynamic_references(root: Node) -> Iterator[Objection]:
+    """Where they lead depends on identifiers, which a flattened schema no longer has."""
+    for node in nodes(root):
+        if not _DYNAMIC.isdisjoint(node):
+            yield from keep_only(node, lambda keyword, _: keyword not in _DYNAMIC, "cannot follow")
 
 
 def isolate_reference(node: Node) -> None:

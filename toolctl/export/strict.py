@@ -59,7 +59,7 @@ def _spread_over_branches(node: Node) -> None:
 
 
 def _require_type(node: Node) -> None:
-    if not node.keys() & {"type", "anyOf", "$ref"}:
+    if not any(map(node.get, ("type", "anyOf", "$ref"))):
         _refuse_untyped(node.path)
 
 

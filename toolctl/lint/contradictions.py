@@ -8,7 +8,7 @@ from typing import Any
 
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.violations import violations
-from toolctl.export.nodes import ANNOTATIONS, Node, copied, part_of, type_of, types_of
+from toolctl.export.nodes import ANNOTATIONS, Node, Path, copied, part_of, type_of, types_of
 from toolctl.export.nodes import subject as named
 from toolctl.export.rewrites import merge_all_of
 from toolctl.lint.rule import Fault, tool_rule
@@ -92,7 +92,7 @@ def unfit_value(subject: Subject) -> Iterator[Fault]:
     for node, root in subject.nodes:
         if node.keys().isdisjoint(_STATES_VALUES):
             continue
-        values = [each for each in _stated_values(node) if not _plainly_fits(node, each[2])]
+        values = [each for each in _stated_values(node) if not _plainly_fits(node, *each)]
         if not values or (schema := part_of(root, node)).fault:
             continue
         for path, what, value in values:
@@ -169,7 +169,7 @@ def ignored_keyword(subject: Subject) -> Iterator[Fault]:
 
 
 def _undefined(subject: Subject, node: Node, forms: list[dict[str, Any]]) -> Iterator[Fault]:
-    known = [name for form in forms for name in form.get("properties", ())]
+    known = dict.fromkeys(name for form in forms for name in form.get("properties", ()))
     others = [form["additionalProperties"] for form in forms if "additionalProperties" in form]
     is_map = any(each is not False for each in others)
     is_listed = known or (not is_map and (others or node.path == ("input_schema",)))
@@ -184,10 +184,11 @@ def _undefined(subject: Subject, node: Node, forms: list[dict[str, Any]]) -> Ite
                 yield Fault(_capital(message), path, fix, "warning" if is_map else None)
 
 
-def _plainly_fits(node: Node, value: Any) -> bool:
+def _plainly_fits(node: Node, path: Path, _what: str, value: Any) -> bool:
     """Saves compiling the many schemas that hold no more than a type and an enum."""
-    is_offered = "enum" not in node or (isinstance(value, str) and value in node["enum"])
-    return node.keys() <= _PLAIN and type_of(value) in types_of(node) and is_offered
+    is_offered = path[0] == "enum" or "enum" not in node
+    is_typed_so = "type" not in node or type_of(value) in types_of(node)
+    return is_offered and is_typed_so and node.keys() <= _PLAIN
 
 
 def _is_stray_property(node: Node, keyword: str) -> bool:
@@ -203,7 +204,7 @@ def _meant(keyword: str) -> str | None:
     return _MEANT.get(keyword) or nearest(keyword, sorted(_KEYWORDS))
 
 
-def _stated_values(node: Node) -> Iterator[tuple[tuple[str | int, ...], str, Any]]:
+def _stated_values(node: Node) -> Iterator[tuple[Path, str, Any]]:
     for keyword in ("default", "const"):
         if keyword in node:
             yield (keyword,), keyword, node[keyword]

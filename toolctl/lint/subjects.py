@@ -217,7 +217,15 @@ class Scope:
         return [name for name in self.project.servers if name not in self.project.pinned]
 
     def matched_by(self, rule: Rule) -> list[Subject]:
-        return [subject for subject in self.subjects.values() if rule.applies_to(subject.tool)]
+        return self._matched[id(rule)]
+
+    @cached_property
+    def _matched(self) -> dict[int, list[Subject]]:
+        subjects = self.subjects.values()
+        return {
+            id(rule): [subject for subject in subjects if rule.applies_to(subject.tool)]
+            for rule in self.project.rules
+        }
 
     def may_match_more(self, rule: Rule) -> bool:
         """Whether the rule may also concern tools of a server that is not locked."""

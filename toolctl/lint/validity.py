@@ -176,7 +176,8 @@ def _pattern_faults(schema: JsonSchema, at: Path) -> Iterator[Fault]:
         pattern = node.get("pattern")
         if isinstance(pattern, str) and Schema({"pattern": pattern}).fault:
             message = f"The pattern {quoted(pattern)} is not a regular expression."
-            yield Fault(message, (*path, "pattern"), "Check its brackets and backslashes.")
+            fix = r"Check its brackets, and write a literal - or { as \- or \{."
+            yield Fault(message, (*path, "pattern"), fix)
 
 
 def _first_line(error: Exception | None) -> str:
