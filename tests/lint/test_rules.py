@@ -261,3 +261,19 @@ def test_names_under_a_server_are_judged_only_once_it_is_locked(found, write):
     write("tools.lock", json.dumps({"version": 1, "servers": {"files": pinned}}))
     assert found("matches-no-tool", {}, **settings) == WARNING
     assert found("cannot-tell", {}, **settings) == NOTHING
+
+
+def test_a_servers_tool_is_not_faulted_for_what_the_server_supplies(found):
+    tools, servers = {"web__Snap": taking()}, {"web": {"command": "never-started"}}
+    for code in ("missing-description", "unclear-name"):
+        assert found(code, tools, servers=servers) == NOTHING
+
+
+@pytest.mark.parametrize(
+    ("returned", "expected"),
+    [("'ok'", NOTE), ("{'success': True}", NOTE), ("{'id': name}", NOTHING)],
+)
+def test_a_handler_that_says_only_that_it_worked(write, tmp_path, returned, expected):
+    write("shop.py", f"def create(name):\n    return {returned}")
+    config = "tools: {create_order: {run: {python: 'shop:create'}}}"
+    assert severities(findings_on(config, tmp_path, "--no-import"), "bare-result") == expected

@@ -9,6 +9,7 @@ from toolctl.contracts.names import words_of
 from toolctl.contracts.runs import Command, Http
 from toolctl.contracts.schemas import Schema
 from toolctl.export.nodes import Path
+from toolctl.lint.returns import constant_results
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
 from toolctl.lint.words import (
@@ -95,7 +96,8 @@ def bare_result(subject: Subject) -> Iterator[Fault]:
     """A tool says only that it worked.
 
     The model can then neither refer to what was made nor tell the user what happened, and is
-    tempted to invent both. It is judged by the output schema, the examples and the description.
+    tempted to invent both. It is judged by the output schema, the examples, the description and
+    a handler's return statements.
     """
     tool = subject.tool
     if subject.seems_to_read or subject.verb in DESTROYING:
@@ -106,6 +108,8 @@ def bare_result(subject: Subject) -> Iterator[Fault]:
         yield Fault(message, ("output_schema",))
     elif any(map(_is_bare_value, results)):
         yield Fault(message, ("examples",))
+    elif (returned := constant_results(tool)) and all(map(_is_bare_value, returned)):
+        yield Fault(message, ("run", "python"))
     elif _RETURNS_NOTHING.search(tool.description):
         yield Fault(message, ("description",))
 

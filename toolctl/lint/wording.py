@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from toolctl.contracts.names import words_of
-from toolctl.contracts.runs import Python
+from toolctl.contracts.runs import Mcp, Python
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Parameter, Subject
 from toolctl.lint.words import FILLERS, is_english, listed_values, stem, vocabulary
@@ -40,6 +40,8 @@ def unclear_name(subject: Subject) -> Iterator[Fault]:
     The name is the first thing by which a model chooses. A service's name may come before them.
     """
     name, words = subject.name, subject.words
+    if name != subject.tool.name:
+        return  # A server chose it.
     opening = words_of(subject.tool.description[:40])[:1]
     has_verb = subject.verb or (opening and stem(opening[0]) in map(stem, words[:1]))
     if not _SNAKE_CASE.fullmatch(name):
@@ -63,7 +65,8 @@ def missing_description(subject: Subject) -> Iterator[Fault]:
     """
     tool = subject.tool
     is_unread = isinstance(tool.run, Python) and (not tool.signature or tool.signature.error)
-    if not tool.description and subject.is_known and not is_unread:
+    is_unlocked = isinstance(tool.run, Mcp) and tool.run.server not in subject.project.pinned
+    if not tool.description and subject.is_known and not (is_unread or is_unlocked):
         yield Fault(f"{tool.name} has no description.")
 
 
