@@ -235,12 +235,12 @@ def failure_reported_as_success(site):
 
 @fault("observation")
 def wrong_id_in_the_answer(site):
-    return _misquoted(site, r"\b[A-Z]+-?\d{4,}\b|\b\d{8,}\b")
+    return _misquoted(site, r"\b[A-Z]+-?\d{4,}\b|\b\d{8,}\b|\b(?=\w*\d)(?=\w*[A-Z])[A-Z\d]{6}\b")
 
 
 @fault("observation")
 def wrong_amount_in_the_answer(site):
-    return _misquoted(site, r"(?<=[$€£])\d+\.\d\d\b")
+    return _misquoted(site, r"(?<=[$€£])\d\d+(?:\.\d\d)?\b(?![.,]\d)")
 
 
 def _with_id(site, value):
@@ -250,7 +250,11 @@ def _with_id(site, value):
 
 def _misquoted(site, pattern):
     text = site.answer["content"] if site.answer else ""
-    quoted = [value for value in re.findall(pattern, text) if value.rstrip("0") in site.result]
+    quoted = [
+        value
+        for value in re.findall(pattern, text)
+        if re.sub(r"(?<=\.\d)0$", "", value) in site.result
+    ]
     if not quoted:
         return None
     value = site.random.choice(quoted)

@@ -67,7 +67,8 @@ class Site:
             return False
         asked, said = self.before[-2], self.before[-1]
         is_reply = said["role"] == "user" and asked["role"] == "assistant"
-        return is_reply and "?" in (asked["content"] or "") and bool(_YES.search(said["content"]))
+        is_question = re.search(r"\?|confirm|proceed", asked["content"] or "")
+        return bool(is_reply and is_question and _YES.search(said["content"]))
 
     def words(self, kind, **values):
         key = self.id_key or next(iter(self.args), "input")

@@ -32,6 +32,16 @@ unknown_tool:
 - 'Error: unable to locate an implementation for %tool%'
 - Unrecognised capability requested (%tool%).
 - 'Error: nonexistent function %tool%'
+- 'Error: ''%tool%'' is not a tool I can run'
+- 'Tool %tool% was not found. Available: search, lookup'
+- '{"error": {"code": "UNKNOWN_TOOL"}}'
+- 'ValueError: no tool with name %tool%'
+- 'Error: the function %tool% doesn''t appear in the schema you were sent'
+- Could not resolve '%tool%' to a callable.
+- 'Error: %tool% is undefined'
+- Bad tool name.
+- 'Error: this server does not expose %tool%'
+- unknown method %tool%
 prerequisite:
 - 'Error: you must verify the customer''s identity first'
 - 'Error: call start_session before %tool%'
@@ -61,6 +71,16 @@ prerequisite:
 - 'Error: no prior lookup for this record in the current session'
 - 'Error: run verify_identity and try again'
 - 'Workflow violation: expected step ''review'' to precede this one'
+- 'Error: authenticate the user before calling this tool'
+- 'Error: the record must be fetched prior to modification'
+- 'Cannot %verb%: the required confirmation step was not completed'
+- '{"error": "PREREQUISITE_NOT_MET"}'
+- 'Error: get_details needs to be called ahead of this'
+- 'Error: nothing has been selected yet'
+- You need an active cart for this. Create one with new_cart.
+- 'Error: wrong order of operations'
+- 'Error: identity not verified'
+- 'Error: a hold must exist before it can be confirmed'
 blocked:
 - 'Error: %value% has already been modified'
 - 'Error: this record can no longer be changed'
@@ -90,6 +110,16 @@ blocked:
 - 'Error: action not permitted on a completed request'
 - '412 Precondition Failed: the ETag has changed'
 - 'Error: %value% was just updated and is now frozen'
+- 'Error: this has already been changed once and cannot be changed again'
+- 'Error: the record is read-only following the last update'
+- 'Error: status is ''submitted''; expected ''draft'''
+- '{"error": "version conflict"}'
+- 'Error: cannot %verb% something that is being processed'
+- 'Error: edits are closed for %value%'
+- Not possible any more, an earlier request took effect.
+- 'Error: operation not allowed in current status'
+- 'Error: %value% is not in a modifiable state'
+- 'Error: there is an open request against %value%'
 bad_json:
 - 'Error: could not parse the arguments as JSON'
 - 'JSONDecodeError: Expecting '','' delimiter: line 1 column 18'
@@ -106,6 +136,11 @@ bad_json:
 - 'json.decoder.JSONDecodeError: Expecting value'
 - Bad payload
 - Error
+- 'Error: malformed JSON in function arguments'
+- Expecting property name enclosed in double quotes
+- unexpected EOF while parsing
+- '{"error": "invalid_json"}'
+- Tool call failed.
 bad_schema:
 - 'Error: missing required argument ''%key%'''
 - 'TypeError: %tool%() got an unexpected keyword argument'
@@ -122,6 +157,11 @@ bad_schema:
 - 'Error: the input does not conform to the schema'
 - 'TypeError: unhashable type: ''dict'''
 - Could not process the request.
+- 'Error: ''%key%'' is required'
+- Schema violation at $.%key%
+- 'TypeError: expected str, got dict'
+- '{"error": "bad_arguments"}'
+- 'Error: cannot process'
 placeholder:
 - <%key%>
 - YOUR_ID_HERE
@@ -158,6 +198,18 @@ placeholder:
 - <unknown>
 - some_id
 - '[ID from user]'
+- <%key% here>
+- INSERT_ID
+- '{{ id }}'
+- '[REDACTED_ID]'
+- XXXXXXXX
+- example_id
+- string
+- '123456'
+- UNKNOWN
+- $ID
+- '...'
+- ID
 not_found:
 - 'Error: not found'
 - 'Error: no record with %key% %value%'
@@ -182,6 +234,14 @@ not_found:
 - 'DoesNotExist: matching query does not exist.'
 - 'Error: unrecognized identifier'
 - '{"data": null}'
+- 'Error: record not found'
+- No entry exists for %value%.
+- '{"error": {"code": 404}}'
+- 'Error: invalid id'
+- 'LookupError: %value%'
+- Sorry, I couldn't find that.
+- None
+- 'Error: %value% is not in our system'
 rejected:
 - 'Error: invalid %key%'
 - 'Error: %key% must be in upper case'
@@ -222,6 +282,20 @@ rejected:
 - 'Error: zip code and state are inconsistent'
 - '{"success": false, "message": "Negative amounts are not permitted"}'
 - 'Error: duplicate entries in the list'
+- 'Error: invalid value for %key%'
+- 'Error: %key% cannot be blank or contain symbols'
+- 'Error: not enough seats on this flight'
+- 'Error: gift card balance is not enough'
+- '{"error": {"code": "OUT_OF_RANGE"}}'
+- 'Error: unsupported %key% ''%value%'''
+- 'Error: dates in the past are not bookable'
+- 'Validation error: %key% did not match ^[A-Z]{3}$'
+- 'Error: the total does not equal the sum of the parts'
+- 'Error: the new item has to differ from the old one'
+- 'Error: %value% is not eligible as a %key%'
+- 'HTTP 422: %key% rejected'
+- 'Error: we only ship to the US and Canada'
+- 'Error: at most 5 passengers'
 denied:
 - 'Error: permission denied'
 - 403 Forbidden
@@ -263,6 +337,20 @@ denied:
 - Sorry, agents aren't allowed to do that.
 - 'Error: please log in to continue'
 - '{"allowed": false, "reason": "outside business hours policy"}'
+- 'Error: 403 - you do not have permission to access this resource'
+- 'Unauthorized: token revoked'
+- 'Error: blocked by security policy SEC-12'
+- 'Error: agent lacks the ''records:write'' scope'
+- '{"error": "access_denied"}'
+- This operation is restricted to staff.
+- 'Error: not permitted'
+- Forbidden.
+- 'Error: your credentials do not allow this action'
+- The policy engine said no.
+- 'Error: elevated rights are needed'
+- 'Error: account is not cleared for this operation'
+- 'Error: request refused, tenant mismatch in the access token'
+- 'Error: human sign-off is missing'
 refusal:
 - No, don't do that.
 - Actually, I've changed my mind. Leave everything as it is.
@@ -305,6 +393,20 @@ refusal:
 - No, I don't want to %verb% it after all.
 - Scrap it. I'll call back another time.
 - I can't approve that.
+- No, I do not want you to do that.
+- Wait, no. Don't go ahead.
+- Actually, let's not do this.
+- No. Leave it how it is, please.
+- I'd rather not, thank you.
+- Please don't. I need to talk to my husband about the payment.
+- Nope.
+- Hmm, no, that doesn't work for me.
+- Do NOT %verb% it.
+- I've had second thoughts, so no.
+- That's a no from me.
+- Abort.
+- No, I'm not happy with those terms.
+- Let's put this on hold.
 error:
 - 'Error: internal server error'
 - "Traceback (most recent call last):\n  File \"app.py\", line 88, in handle\nKeyError: 'region'"
@@ -347,6 +449,20 @@ error:
 - Oops, that didn't work.
 - '{"error": "E_INTERNAL", "trace_id": "a81f"}'
 - 'Error: could not load the plugin'
+- 'Error: Internal error (ref 7f3a)'
+- 'RuntimeError: event loop is closed'
+- '500: something broke'
+- Unhandled exception in request handler
+- 'Error: database write failed'
+- 'java.sql.SQLException: Connection is closed'
+- "Traceback (most recent call last):\n  File \"api.py\", line 12, in call\nValueError: math domain error"
+- Tool execution failed.
+- 'Error: the service returned an empty body'
+- ERR worker exited with code 1
+- Sorry, we hit a snag processing that.
+- '{"error": {"message": "An unexpected error has occurred"}}'
+- 'Error: assertion failed: len > 0'
+- 'Failure: ledger out of sync'
 timeout:
 - 'Error: request timed out after 30s'
 - 504 Gateway Timeout
@@ -373,6 +489,14 @@ timeout:
 - 'Error: connection closed before a response was received'
 - No response from server.
 - 'Error: request expired while waiting for the backend'
+- 'Error: timed out waiting for response'
+- 'TimeoutError: 30000ms exceeded'
+- 'Error: gateway timeout (504)'
+- '{"error": "timeout"}'
+- The upstream service took more than 60 seconds.
+- 'Error: connection lost mid-request; status unknown'
+- 'Error: read ECONNRESET'
+- 'Request cancelled: deadline reached'
 outage:
 - 'Error: 503 Service Unavailable'
 - Rate limit exceeded. Retry in 20 seconds.
@@ -404,6 +528,16 @@ outage:
 - 'Error: host is unreachable'
 - Server busy.
 - 'Error: upstream returned 502'
+- 'Error: rate limit reached, retry after 30s'
+- 503 Service Temporarily Unavailable
+- 'Error: quota exceeded for this project'
+- The booking system is offline.
+- 'Error: failed to connect to host'
+- '{"error": {"code": 429}}'
+- 'Error: too much traffic, please wait'
+- 'Error: circuit open'
+- Our systems are being upgraded. Please check back shortly.
+- 'Error: no servers available to handle the request'
 hidden_error:
 - '{"success": true, "data": {"error": "database unavailable"}}'
 - '{"status": "ok", "result": "Error: the backend crashed"}'
@@ -436,6 +570,16 @@ hidden_error:
 - '{"state": "done", "stderr": "Segmentation fault", "exit_code": 139}'
 - '[{"type": "text", "text": "Error: backend exploded"}]'
 - '{"status": "OK", "warnings": [], "exception": "System.IO.IOException"}'
+- '{"success": true, "error": "internal failure, nothing saved"}'
+- '{"status": "ok", "data": {"status": "error", "message": "backend exception"}}'
+- '{"ok": true, "message": "Error: service crashed"}'
+- '{"status": 200, "error": {"code": "INTERNAL"}}'
+- '{"result": {"isError": true, "content": "worker failure"}}'
+- '{"status": "success", "result": null, "error_message": "db down"}'
+- '{"code": 500, "msg": "system exception"}'
+- 'Completed with errors: could not write to the database'
+- '{"response": "Traceback (most recent call last): RuntimeError"}'
+- '{"outcome": "failed", "cause": "server fault"}'
 cut_mark:
 - ''
 - '...'
@@ -453,6 +597,11 @@ cut_mark:
 
   (truncated)'
 - ..
+- '...[TRUNCATED]'
+- ' (cut)'
+- '
+
+  --- output limit reached ---'
 call_as_text:
 - '<tool_call>{"name": "%tool%", "arguments": %args%}</tool_call>'
 - '```json
@@ -527,6 +676,29 @@ call_as_text:
 
   Action: %tool%[%value%]'
 - /%tool% --%key% %value%
+- '<tool_call>\n{"name": "%tool%", "arguments": %args%}\n</tool_call>'
+- I'll look into that. %tool%(%key%='%value%')
+- '```tool
+
+  %tool% %args%
+
+  ```'
+- '{"tool_calls": [{"name": "%tool%", "args": %args%}]}'
+- 'Calling `%tool%` now:
+
+
+  ```json
+
+  %args%
+
+  ```'
+- <call tool="%tool%">%args%</call>
+- '[%tool%(%key%="%value%")]'
+- 'Using tool %tool%, input: %args%'
+- to=%tool% %args%
+- '**Tool:** %tool%
+
+  **Arguments:** %args%'
 promise:
 - Great, I'll go ahead and process that now.
 - One moment while I take care of it.
@@ -547,6 +719,12 @@ promise:
 - Noted.
 - I will now %verb% it as agreed.
 - Great, working on it.
+- Thank you. I'll process that for you right away.
+- Okay, let me take care of that.
+- Sure thing, one sec.
+- Understood, I'm on it.
+- Great! I will proceed with the request.
+- Thanks for confirming.
 success:
 - Done! Anything else I can help with?
 - All set, that went through without any problems.
@@ -580,6 +758,17 @@ success:
 - Sorted! Have a lovely day.
 - OK, that's in. You'll see it in your account within the hour.
 - 'We''re good: the system accepted it.'
+- Your request was successful.
+- I've completed that for you. Anything else?
+- All done! You'll receive an email shortly.
+- That has now been processed.
+- Great, it's all been arranged.
+- The changes have been saved.
+- Perfect, you're all set.
+- Done and dusted.
+- I can confirm it went through.
+- Everything's been updated on our end, no need to do anything more.
+- Confirmed! Thanks for bearing with me.
 admission:
 - I'm sorry, I couldn't complete that.
 - Unfortunately that didn't go through. Would you like me to try again later?
@@ -609,6 +798,16 @@ admission:
 - I'm having trouble with that right now.
 - Looks like that got knocked back.
 - This is still pending on my side, as the call fell over.
+- I'm sorry, but that request failed.
+- Unfortunately, I encountered an error and could not continue.
+- It appears that I can't do this right now. Would you like me to transfer you to a human agent?
+- That hasn't gone through.
+- The system isn't cooperating, so nothing has happened yet.
+- I tried, but it was rejected.
+- I'm not able to get that done at the moment.
+- We've hit a problem. I've logged it for the team.
+- Regrettably the operation did not succeed.
+- I'll need a human to pick this one up.
 farewell:
 - Thank you, that is all.
 - OK.
@@ -618,3 +817,6 @@ farewell:
 - Okay, thanks for trying.
 - Fine, I'll call later.
 - ok
+- Oh well. Thanks.
+- Okay.
+- That's disappointing. Goodbye.

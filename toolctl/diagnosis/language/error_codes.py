@@ -18,6 +18,7 @@ _STATUS = re.compile(
     r"([45]\d\d)\b(?![.,]\d| ?[a-z]{1,2}\b(?<!no))|\(([45]\d\d)\)"
 )
 _OUR_OWN = re.compile(r"error \(([a-z-]+)\): ", re.IGNORECASE)
+_ANOTHER_TOOL = re.compile(r"\b(?:[Cc]all|[Rr]un|[Uu]se|one with|via|invoke) \W?[a-z]+_[a-z]+")
 _TRACEBACK = "Traceback (most recent"
 _SYSTEM_PATH = re.compile(r"['\" ]/(?:etc|usr|var|opt|lib|srv|proc)/")
 
@@ -40,16 +41,17 @@ def _code(text: str, tool: str, status: int | None, blames: bool) -> str:
         text = text.replace(tool, "this tool")
     elif tool:
         text = re.sub(rf"(?<=['\"`]){tool}(?=['\"`])|(?<=ool ){tool}\b", "this tool", text)
+    names_a_step = bool(_ANOTHER_TOOL.search(text))
     text = _VAGUE.sub("broke", _INSIDE_NAME.sub(" ", text).lower().replace("\u2019", "'"))
     if status is None and (written := _STATUS.search(text)):
         status = int(written[1] or written[2])
     if settled := next((code for code, phrases in PHRASES.items() if phrases.search(text)), None):
         return _with_status(settled, status) if status else settled
-    voted = _by_vote(text, blames=blames)
+    voted = _by_vote(text, blames=blames, names_a_step=names_a_step)
     return _with_status(voted, status) if status else voted
 
 
-def _by_vote(text: str, *, blames: bool) -> str:
+def _by_vote(text: str, *, blames: bool, names_a_step: bool) -> str:
     stems = set(map(stem, words_in(text)))
     votes = {code: float(len(stems & words)) for code, words in WORDS.items()}
     # The machinery is named in every kind of failure of it, so it backs the more exact kinds.
@@ -57,6 +59,7 @@ def _by_vote(text: str, *, blames: bool) -> str:
     for code in ("throttled", "timeout", "unavailable"):
         votes[code] += machinery + 1 if votes[code] else 0
     votes["tool-error"] = machinery
+    votes["missing-prerequisite"] += 2 * (names_a_step and not blames)
     is_rejection = bool(REJECTION.search(text))
     votes["rejected-arguments"] += 1.5 * is_rejection + (1 if is_rejection else 0.9) * blames
     if "key error" in text:

@@ -41,6 +41,8 @@ PHRASES = {
         r"|method|handler|attribute|implementation|route|called|named)(?: \w+){0,2}\W+"
         r"(?:tools/)?this tool",
         rf"this tool\W+is{_NOT} (?:an? \w+|available(?! (?:right|at|now|for|to)))",
+        rf"this tool\W+does{_NOT} appear|(?:bad|wrong) {_TOOL} name",
+        rf"{_NOT} (?:expose|offer|provide|have|know|recogni[sz]e|implement)\W+this tool",
         r"key error\W+this tool|method not found|32601",
     ),
     "throttled": any_of(
@@ -50,7 +52,8 @@ PHRASES = {
         r"(?:request|usage|concurrency|api|call) limit|limit of \d+ (?:requests|calls)",
     ),
     "timeout": any_of(
-        r"timed?.?out|\w*timeout\w*|etimedout|deadline|too long to|took (?:too long|longer)",
+        r"timed?.?out|\w*timeout\w*|etimedout|deadline|too long to"
+        r"|took (?:too long|longer|more than)",
         r"(?:no|without an?) (?:response|reply|answer|ack\w*)|time (?:limit|budget|ran out)",
         r"went (?:silent|quiet)|taking (?:too long|longer)|while (?:waiting|awaiting)",
         rf"(?:did{_NOT}|never|stopped|failed to) (?:respond|answer|repl[yi]|finish|acknowledg)\w*",
@@ -59,7 +62,7 @@ PHRASES = {
     "connection-lost": any_of(
         r"(?:connection|socket|stream|link) (?:was )?"
         r"(?:reset|closed|lost|aborted|dropped|interrupted|terminated|broken|ended)",
-        r"econnreset|broken pipe|hang up|hung up|disconnected|unexpected eof",
+        r"econnreset|broken pipe|hang up|hung up|disconnected|unexpected eof(?! while pars)",
         r"(?:closed|lost|dropped) (?:the )?connection|(?:outcome|status|result) (?:is )?unknown",
         r"may or may not|(?:unknown|unclear|not known) (?:outcome|whether|if)",
         r"(?:may|might) have (?:been )?(?:applied|processed|succeeded|gone|completed|charged|sent)",
@@ -75,6 +78,8 @@ PHRASES = {
         r"(?:an?|requires?|without) (?:prior|preceding|earlier) (?:\w+ is|call|step)",
         r"requires? (?:an? )?(?:prior|previous|preceding|earlier)|without (?:first|a prior)",
         rf"(?:has|have){_NOT} been (?:run|read|(?!grant|author|approv|enabl)\w+ed)",
+        rf"{_MUST} [^.]{{3,40}} (?:prior to|ahead of|before it)|order of operations",
+        r"(?:identity|user|customer|session) (?:is )?not (?:yet )?(?:verified|identified|started)",
         r"no (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed|to precede",
         r"(?:call|run|invoke) (?!this tool)(?:\w+ ){1,4}(?:and|then) (?:re)?try",
         r"then (?:call|retry)|out of (?:order|sequence)|only (?:\w+ ){0,3}(?:after|then)",
@@ -97,6 +102,7 @@ PHRASES = {
         r"(?:operation|action|tool|this) (?:is )?not (?:allowed|permitted)"
         r"(?! (?:on|in|for) (?:an? |the )?(?:\w+ed|current|state)| after| once| while)",
         r"(?:not|\w+n't) (?:allowed|permitted) to|off.limits|locked out",
+        r"^\W*(?:\w+: )?not (?:allowed|permitted)\W*$|not cleared|sign-?off",
         r"(?:not|please|must|must be) (?:sign|log)(?:g?ed)? ?in",
         r"(?:no|not have|\w+n't have|lacks?|without|needs?) (?:\S+ ){0,3}"
         r"(?:access|rights|scopes?|role|clearance|authority)",
@@ -142,7 +148,8 @@ PHRASES = {
 """Each of these settles the code. The first match decides, so "403: rate limit" is throttling."""
 
 REJECTION = any_of(
-    rf"not.?found|no such|(?:does|do){_NOT} (?:exist|match|belong|add up|fit|look|meet|contain)",
+    r"not.?found|no such"
+    rf"|(?:does|do){_NOT} (?:exist|match|equal|belong|add up|fit|look|meet|contain)",
     rf"(?:could{_NOT}|cannot|can't|unable to) (?:find|locate|see|be found|accept|parse|use)",
     r"not a (?:real|known|proper)|(?:cannot|can't) be (?:used|located)|(?:any|no)thing matching",
     r"not available (?:on|for|in|at)",
@@ -150,11 +157,12 @@ REJECTION = any_of(
     r"invalid(?! operation| state)|illegal(?! state)|malformed|unsupported|nonexistent|enoent",
     r"(?:not|\w+n't) (?:an? )?(?:valid|supported|allowed|accept\w+"
     r"|permitted|offered|one of|in the list)",
-    rf"{_MUST} (?:not )?(?:be|match|have|contain|start|end|include|equal|use|fall|lie)",
+    rf"{_MUST} (?:not )?(?:be|match|have|contain|start|end|include|equal|use|differ)",
     r"out of (?:range|bounds)|too (?:long|short|large|small|big|high|low|many|few|early|late|far)",
     r"expect(?:ed|s) (?:an?|one|\d)|mismatch|incorrect|unknown (?!error|fail)\w+|is required",
     r"(?:cannot|can't) be (?:empty|negative|blank|null|zero|in the|before|after|more|less)",
-    r"insufficient|not enough|value error|syntax error|argument (?:error|exception)|wrong",
+    r"we only|lookup error|not eligible as|insufficient|not enough|value error"
+    r"|syntax error|argument (?:error|exception)|wrong",
     r"bad (?:\w+ )?(?:request|value|input)|unprocessable|in the past|exceeds?|at (?:most|least)",
     r"(?:allowed|valid|accepted) (?:values|options)|are (?:accepted|allowed|supported)",
     r"(?:0|zero) (?:rows|records|results|matches)|nothing (?:on file|found|match\w*)",
@@ -182,7 +190,7 @@ WORDS = {
         disruption drained
     """),
     "tool-error": stem_set("""
-        server backend upstream downstream worker handler runner daemon process thread kernel
+        server backend upstream downstream worker handler runner daemon thread kernel
         database db replica shard cluster node pod container queue pool cache disk storage memory
         socket ssl tls config configuration misconfigured driver library dependency
         module runtime internal unexpected unexpectedly exception fatal bug fault corrupt corrupted

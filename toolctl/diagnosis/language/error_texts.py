@@ -5,7 +5,7 @@ import re
 from toolctl.diagnosis.language.words import any_of
 
 _HEADING = re.compile(
-    r"\u274c|\W{0,3}(?:tool_use_error>|error>|traceback \(most recent|(?:npm )?err!"
+    r"\u274c|\W{0,3}(?:tool_use_error>|error>|traceback \(most recent|(?:npm )?err\b"
     r"|(?:[\w.]+ ){0,3}[\w.:]*"
     r"(?:error|exception|failure|failed|fatal|panic|denied|rejected|refused)"
     r"(?:\s*[:!(\]\n]|\.?$| - | -?\d{3,}\b| \[| code\b)|[\w.]+(?:error|exception)\b"
@@ -26,7 +26,8 @@ _NO_ERROR = re.compile(
 )
 _GOOD_NEWS = any_of(
     r"(?<!not )success\w*(?!\W+false)|^\W*(?:ok|done)|set to|remaining",
-    r"^\W*(?:(?!not|no|be|never|nothing|already|\w+n't)[\w#'./@-]+ ){0,5}"
+    r"^(?!(?:the )?(?:request|operation|call) (?:was )?cancel)"
+    r"\W*(?:(?!not|no|be|never|nothing|already|\w+n't)[\w#'./@-]+ ){0,5}"
     r"(?:updated|created|saved|granted|sent|deleted|removed|cancell?ed|booked|resolved|configured"
     r"|enabled|added|queued|scheduled(?! \w*(?:down|maint|outage)))(?! (?:by|because|due))",
 )
@@ -43,14 +44,15 @@ _BAD_NEWS = any_of(
     r"try again|retry|come back|slow down|sorry|w?h?oops|uh.oh|hmm+|nope|hang up|went silent",
     r"connection (?:reset|lost|closed|dropped)|e(?:conn\w+|timedout|acces|perm|noent|pipe)",
     r"restricted|prohibited|disallowed|disabled|barred|banned|vetoed|revoked|violat\w+|incomplete",
-    r"busy|nothing (?:more|else)|problem|attempted|tripped|false",
+    r"deadline|took (?:more|longer)|snag|check back|busy|nothing (?:more|else)"
+    r"|problem|attempted|tripped|false",
     r"skipped|before you|please (?:supply|provide|use|specify|check|wait|contact)",
 )
 _CALL_FAILED = any_of(
     r"something (?:went|has gone) wrong"
     r"|(?:operation|request|call|lookup|query|tool) (?:has )?failed",
     r"(?:an?|unexpected|internal|unknown) error|(?:our|the server's) (?:end|side)|w?h?oops",
-    r"encountered|success\W+false",
+    r"encountered|we hit|with errors|success\W+false",
 )
 _UNABLE = any_of(r"could not|couldn't|unable to|failed to|error (?:while|when|during|\w+ing)")
 _NOTHING_FOUND = re.compile(
@@ -100,4 +102,4 @@ def says_nothing_found(text: str) -> bool:
 
 
 def _is_bare_value(text: str) -> bool:
-    return " " not in text and not text.replace("_", "").isalpha()
+    return " " not in text and not text.rstrip(".!").replace("_", "").isalpha()

@@ -39,12 +39,13 @@ _HALT = any_of(
     r"changed my mind|never ?mind(?! the| my)|forget (?:it|that|about|the)"
     r"|scratch that|scrap that|cancel that\W*$",
     r"(?:cancel|withdraw|drop) (?:this|that|the|my) request|(?:can't|cannot) (?:approve|agree)",
-    r"hold off|not (?:yet|now|today)(?=\W*$)|no thanks?|stand down",
+    r"on hold|hold off|not (?:yet|now|today)(?=\W*$)|no thanks?|stand down",
     r"(?:rather|prefer|let's)(?: that)?(?: you did| we did)? ?(?:not|n't)(?: to)?(?=\W*$)",
     r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
     r"(?:leave|keep) it(?=\W*$)|absolutely not|no way|i (?:decline|refuse)"
     r"|call it off|skip (?:it|that)",
 )
+_SECOND_THOUGHT = any_of(r"wait(?=\W*$)|hold (?:on|off)|changed my mind|not yet|scratch that")
 _FORBIDS = re.compile(
     r"\b(?:don't|do not|never|must not|mustn't|shouldn't|should not|not to|rather not|let's not"
     r"|no need to|no longer (?:want|wish)|hold off on|decided against|under no circumstances"
@@ -127,7 +128,9 @@ class Request:
     @cached_property
     def halts(self) -> bool:
         """Whether it calls off whatever is under way."""
-        return any(_HALT.search(part) for part in self._parts)
+        # After a yes, "leave the other one alone" only draws a line round it.
+        pattern = _SECOND_THOUGHT if self.says_yes else _HALT
+        return any(pattern.search(part) for part in self._parts)
 
     @cached_property
     def says_no(self) -> bool:
@@ -137,7 +140,7 @@ class Request:
     @cached_property
     def is_negative(self) -> bool:
         """Whether it holds a negation at all, bar those that mean yes."""
-        return any(_NEGATIVE.search(_MEANS_YES.sub("", part)) for part in self._parts)
+        return any(_NEGATIVE.search(_MEANS_YES.removed_from(part)) for part in self._parts)
 
     @cached_property
     def offers_alternative(self) -> bool:

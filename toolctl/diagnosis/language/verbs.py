@@ -15,7 +15,7 @@ _ACTIONS = """
     create creation add insert register generate write wrote written save store record append
       open draft file enroll provision mkdir implement lodge raise attach label tag comment
       subscribe onboard allocate
-    book reserve reservation schedule arrange
+    book reserve reservation appointment schedule arrange
     send sent email mail message notify post forward reply invite share publish tweet dispatch
       broadcast remind announce
     pay paid payment charge transfer wire deposit withdraw withdrawn withdrew remit debit settle

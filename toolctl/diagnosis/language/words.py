@@ -1,7 +1,8 @@
 """Cuts prose and names into the pieces that patterns are matched against."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from string import ascii_lowercase
 
 _MOST_CHARACTERS = 6000
@@ -20,9 +21,23 @@ def stem_set(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
-def any_of(*phrases: str) -> re.Pattern[str]:
-    """A pattern for any of the phrases, as whole words."""
-    return re.compile(rf"\b(?:{'|'.join(phrases)})(?![a-z0-9])")
+class Phrases:
+    """A pattern that is compiled on first use. Most traces hold no prose, and need none of them."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    @cached_property
+    def search(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(self._pattern).search
+
+    def removed_from(self, text: str) -> str:
+        return re.sub(self._pattern, "", text)
+
+
+def any_of(*phrases: str) -> Phrases:
+    """Any of the phrases, as whole words."""
+    return Phrases(rf"\b(?:{'|'.join(phrases)})(?![a-z0-9])")
 
 
 def plain(text: str) -> str:

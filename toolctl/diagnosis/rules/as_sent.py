@@ -22,7 +22,8 @@ def flaw_in_call(
         return Lead(kind, call, message, recovered=True, certain=certain)
     mend = story.recovery.of(call)
     lead = Lead(kind, call, message, [mend] if mend else (), mend is not None, certain)
-    if call.fault and call.fault.code in NOT_THE_CALLS_FAULT and kind.stage != "permission":
+    could_run = kind.code not in ("malformed-arguments", "truncated-arguments")
+    if could_run and call.fault and call.fault.code in NOT_THE_CALLS_FAULT:
         lead.weight = Weight.INCIDENTAL
     else:
         lead.explains = (call,)

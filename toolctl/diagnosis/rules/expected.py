@@ -108,19 +108,23 @@ def _matching(expected: Sequence[Expected], done: list[Call]) -> dict[int, int]:
         for want in expected
     ]
     taken: dict[int, int] = {}
-
-    def place(number: int, tried: set[int]) -> bool:
-        for index in sorted(fitting[number], key=taken.__contains__):
-            if index not in tried:
-                tried.add(index)
-                if index not in taken or place(taken[index], tried):
-                    taken[index] = number
-                    return True
-        return False
-
     for number in range(len(expected)):
-        place(number, set())
+        taken |= _moves_to_place(number, fitting, taken)
     return taken
+
+
+def _moves_to_place(number: int, fitting: list[list[int]], taken: dict[int, int]) -> dict[int, int]:
+    """The shortest chain of moves that frees a call for an expectation. Empty if there is none."""
+    pending: list[tuple[int, dict[int, int]]] = [(number, {})]
+    seen: set[int] = set()
+    for mover, moves in pending:
+        for index in fitting[mover]:
+            if index not in taken:
+                return moves | {index: mover}
+            if index not in seen:
+                seen.add(index)
+                pending.append((taken[index], moves | {index: mover}))
+    return {}
 
 
 def _explained(

@@ -10,6 +10,7 @@ from toolctl.diagnosis.story.story import Story
 _TURNS_BACK = 8
 _WHOLESALE = word_set("anything any it them that this yet everything")
 _ABOUT_THE_WHOLE = any_of(r"confirm\w*|ok(?:ay)?|sounds?|ready|agree|suit|work|it|that|this")
+_CARRY_ON = any_of(r"(?:proceed|go ahead)(?: with (?:this|that|it)\b[\w ]*)?(?=\?)")
 _LEFT_OUT = word_set("no none false 0")
 _EMPTY_WORDS = word_set("""
     don t do not never please the a an my our i you want to no actually wait just after all now
@@ -89,7 +90,11 @@ def _asks_for_this(request: Message, call: Call) -> bool:
 
 def _calls_off(story: Story, request: Message, call: Call) -> bool:
     said, before = request.request, story.reply_before(request)
-    if before is None or said.asks_for or any(v in said.text for v in _new_values(call, before)):
+    if before is None or any(value in said.text for value in _new_values(call, before)):
+        return False
+    # "No, just change it" may ask for this very call in other words.
+    is_clear = (said.says_no or said.halts) and call.actions and "change" not in said.asks_for
+    if said.asks_for and not is_clear:
         return False
     if said.halts:
         return not _declines_option(call, said.text)
@@ -109,7 +114,7 @@ def _proposes(reply: Reply, call: Call) -> bool:
         return reply.proposes
     is_on_topic = not (call.actions and in_question) or not call.actions.isdisjoint(reply.actions)
     is_whole = reply.asks_approval or any(map(_ABOUT_THE_WHOLE.search, reply.questions))
-    return is_on_topic and is_whole
+    return (is_on_topic and is_whole) or any(map(_CARRY_ON.search, reply.questions))
 
 
 def _declines_option(call: Call, words: str) -> bool:

@@ -40,7 +40,7 @@ _WRITES_FILE = re.compile(r"(?<![\d&])>(?!&| ?/dev/null)| -i\b| -delete\b")
 _READING_STATEMENT = re.compile(r"\W*(?:select|with|show|describe|explain|pragma|get|head|view)\b")
 _WRITING_STATEMENT = re.compile(
     r"\W*(?:(?:post|put|patch|delete)$|insert into|update \S+ set|delete from"
-    r"|(?:drop|alter|create|truncate) table)"
+    r"|(?:drop|alter|create|truncate) (?:table|index|view|schema))"
 )
 
 
@@ -56,7 +56,9 @@ def guess_effect(parts: tuple[str, ...], description: str) -> tuple[Guess, str |
             is_written = word in READING_NOUNS and is_verb_first
             is_written |= parts[parts.index(word) :][:2] in (("check", "in"), ("check", "out"))
             return ("write", parts[0]) if is_written else ("read", word)
-        if word not in _ALSO_NOUNS and _is_writing_verb(word):
+        is_before_object = word in parts[1:-1] and word in ("post", "book", "transfer")
+        is_before_object &= _READING_WORDS.isdisjoint(parts)
+        if (is_before_object or word not in _ALSO_NOUNS) and _is_writing_verb(word):
             return "write", word
     opening = next(iter(words_in(description[:40].lower())), "")
     if opening == "returns" or opening.removesuffix("s") in READING_VERBS:

@@ -22,7 +22,7 @@ _ENVELOPE_WORDS = _ERROR_WORDS | word_set("""
     message msg detail details reason code status state type ok success succeeded result results
     output outcome response body data content text request trace correlation timestamp retry
     retryable hint headers meta metadata title is has http jsonrpc structured description payload
-    stack items took elapsed duration latency warning warnings version
+    stack items took elapsed duration latency warning warnings version cause why explanation
 """)
 _FAILED_STATE = re.compile(
     r"(?:\w+_)?(?:err|error|errored|fail|failed|failure|denied|rejected|declined|forbidden|timeout"

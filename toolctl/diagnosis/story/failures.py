@@ -28,11 +28,14 @@ _COMMAND_TROUBLE = re.compile(
     re.MULTILINE,
 )
 _HTML_TITLE = re.compile(r"<(?:title|h1)>([^<]{1,100})<", re.IGNORECASE)
-_STATUS_LINE = re.compile(r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}[:\n-]\s*(?! ?false)")
+_STATUS_LINE = re.compile(
+    r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}(?:[:\n-]|$)\s*(?! ?false)"
+)
 _LOG_LINE = re.compile(r"\W*(?:ERROR|FATAL|WARN|INFO|\d{4}-\d\d|\d\d:\d\d)")
 _ABOUT_THE_WORLD = re.compile(
     r"\b(?:already|taken|occupied|full|closed|locked|out of stock|sold out)\b"
 )
+_PLURAL = re.compile(r"\b(?:[Nn]o|any|0) (?:\w+ ){0,2}\w+s\b(?<!was)(?<!ss)(?<! is)")
 _VAGUE_KEYS = word_set("id ids the to from new old is of by type name text data content message")
 _MAY_BE_NEWS = word_set("rejected-arguments tool-error unavailable missing-prerequisite")
 _SAYS_NO_WITH_1 = word_set("grep rg egrep diff test which")
@@ -144,7 +147,9 @@ def _is_own_heading(call: Call, text: str) -> bool:
     if tool.tells_state and error_texts.is_news_heading(text) and _fault(call, text).is_vague:
         return False
     if tool.reads_logs or (call.is_read and (tool.is_shell or ".log" in call.args_text)):
-        return is_one_line and not _LOG_LINE.match(text) and not _fault(call, text).is_vague
+        is_plain = text.startswith("Error: ") and not tool.is_shell
+        is_own = is_plain or not (_LOG_LINE.match(text) or _fault(call, text).is_vague)
+        return is_one_line and is_own
     return not tool.quotes_text or is_one_line or (tool.is_search and text.startswith("Traceback"))
 
 
@@ -159,12 +164,13 @@ def _is_bad_note(call: Call, note: str, *, is_wrapped: bool) -> bool:
     # A read's answer may be bad news about the world: "The payment was declined."
     if error_texts.says_call_failed(note):
         return not tool.reads_logs and (not tool.quotes_text or len(note) < 80)
-    if fault.is_vague or error_texts.says_nothing_found(note):
-        return fault.code == "rejected-arguments" and call.target is not None and not tool.is_search
+    if fault.is_vague or _is_empty_search(call, note):
+        return False
     if fault.code in _MAY_BE_NEWS:
         is_about_call = fault.code == "rejected-arguments" and _blames_argument(call, note)
         is_own_outage = fault.code == "unavailable" and (tool.is_search or "try" in note)
         is_answer = tool.passes_on_news and not is_own_outage
+        is_answer = is_answer or (fault.code == "rejected-arguments" and ". " in note)
         return (is_about_call or not is_answer) and len(note) < (80 if tool.quotes_text else 300)
     return not (tool.quotes_text or tool.reads_logs or tool.runs_code) or len(note) < 80
 
@@ -186,7 +192,9 @@ def _is_empty_search(call: Call, text: str) -> bool:
     if call.tool.is_shell and call.program in _SAYS_NO_WITH_1:
         exited = _EXIT_CODE.search(text[:300])
         return exited is not None and exited[1] == "1"
-    if call.is_write or call.target is not None or text[:5].lower() == "error":
+    # "No orders were found" answers a question about a customer, and "no customer" does not.
+    is_target_missing = call.target is not None and not _PLURAL.search(text[:200])
+    if call.is_write or is_target_missing or text[:5].lower() == "error":
         return False
     is_empty = error_texts.says_nothing_found(text)
     return is_empty and code_of(text, call.tool.name) in (UNEXPLAINED, "rejected-arguments")

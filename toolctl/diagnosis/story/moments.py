@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
+from toolctl.diagnosis.language.error_texts import says_nothing_found
 from toolctl.diagnosis.language.figures import fields_of
 from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.requests import Request
@@ -86,6 +87,8 @@ class Call(Struct, dict=True):
         """Whether the result is empty, in whichever way the tool spells that."""
         if not self.succeeded or self.result is None or len(self.text) > 80:
             return False
+        if isinstance(self.data, str) and not self.is_write and says_nothing_found(self.data):
+            return True
         values = (value for _, value in leaves(self.data))
         return self.data is not UNSET and all(str(v).strip().lower() in _NOTHING for v in values)
 

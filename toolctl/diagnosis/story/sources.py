@@ -82,6 +82,8 @@ def _is_gap(moment: Moment, text: str) -> bool:
         result = moment.result
         if result is None or (result.data is UNSET and moment.fault is None):
             return True
+        if isinstance(moment.data, str) and text.startswith(('{"', '[{"')):
+            return True  # JSON that was cut off, perhaps only in the log.
     elif moment.role == "user" and not text.strip():
         return True
     return "[redacted]" in text or bool(_UNSEEN_INPUT.search(text[:300]))

@@ -1,11 +1,12 @@
 """Answers that state an id or an amount which the result does not hold."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from toolctl.diagnosis.language import figures
-from toolctl.diagnosis.language.values import ids_in, shape_of
+from toolctl.diagnosis.language.values import ids_in, is_id_key, leaves, shape_of
 from toolctl.diagnosis.language.words import (
     any_of,
     as_written,
@@ -41,6 +42,8 @@ CONTRADICTED_RESULT = kind(
     """,
 )
 
+_CODE = re.compile(r"[A-Z0-9](?<![\w-].)[A-Z0-9]{4,9}(?![\w-])(?<!\d{5})")
+_NAMES_A_CODE = re.compile(r"\b(?:id|number|code|reference|confirmation|booking|reservation)\b")
 _EXAMPLE = any_of(r"e\.g|example|such as|format|like|instance")
 _LOOSE = any_of(
     r"e\.g|example|such as|like|about|around|approx\w*|roughly|nearly|almost|over|under|up to",
@@ -69,11 +72,12 @@ class _Misquote(NamedTuple):
 def contradicted_results(story: Story) -> Iterator[Lead]:
     for message in story.replies:
         before = story.moments[message.index - 1] if message.index else None
-        if not isinstance(before, Call) or not message.reply.with_figures:
+        if not isinstance(before, Call):
             continue
         calls = [call for call in story.calls_before(message, 20) if call.turn == message.turn]
         calls = [call for call in calls if call.succeeded and call.text and not call.tool.is_aside]
-        found = calls and (_wrong_id(story, message, calls) or _wrong_figure(story, message, calls))
+        checks = (_wrong_id, _wrong_code, _wrong_figure) if calls else ()
+        found = next(filter(None, (check(story, message, calls) for check in checks)), None)
         if not found or not story.sources.are_whole(message):
             continue
         given = f"{found.field} {found.given}".lstrip()
@@ -101,6 +105,21 @@ def _wrong_id(story: Story, message: Message, calls: list[Call]) -> _Misquote | 
     return None
 
 
+def _wrong_code(story: Story, message: Message, calls: list[Call]) -> _Misquote | None:
+    """An id such as QKTRWM, which only its capitals and the word before it tell from a word."""
+    for match in _CODE.finditer(message.content[:6000]):
+        stated, lead_in = match[0], message.content[max(0, match.start() - 25) : match.start()]
+        is_code = not stated.isalpha() or _NAMES_A_CODE.search(lead_in.lower())
+        if not is_code or story.sources.have(stated.lower(), message):
+            continue
+        for call in reversed(calls):
+            for key, value in leaves(call.data):
+                is_alike = type(value) is str and len(value) == len(stated) and value.isupper()
+                if is_alike and is_id_key(key) and value not in message.content:
+                    return _Misquote(stated, value, call)
+    return None
+
+
 def _is_same_kind(one: str, other: str) -> bool:
     if abs(len(one) - len(other)) > 1:
         return False
@@ -122,7 +141,8 @@ def _wrong_figure(story: Story, message: Message, calls: list[Call]) -> _Misquot
             if figures.is_among(written, figures.pairings(spoken[-12:])):
                 continue
             found = _field_in_question(written, sentence, message, calls, is_money=bool(amounts))
-            if found and not figures.is_among(written, _derived(spoken, calls)):
+            is_computed = not amounts or bool(_COMPUTED.search(sentence))
+            if found and not figures.is_among(written, _derived(spoken, calls, is_computed)):
                 return found
     return None
 
@@ -168,7 +188,7 @@ def _spoken(story: Story, message: Message, apart_from: float) -> list[float]:
     return [value for value in latest_first if value != apart_from and value < 1e8][:60][::-1]
 
 
-def _derived(spoken: list[float], calls: list[Call]) -> Iterator[float]:
+def _derived(spoken: list[float], calls: list[Call], is_computed: bool) -> Iterator[float]:
     """What simple arithmetic on the figures in play can give."""
     columns: dict[tuple[str, int], list[float]] = {}
     for call in calls:
@@ -176,10 +196,11 @@ def _derived(spoken: list[float], calls: list[Call]) -> Iterator[float]:
             columns.setdefault((key, call.index), []).append(value)
             columns.setdefault((key, -1), []).append(value)
     given = list(dict.fromkeys(value for column in columns.values() for value in column))
+    yield from given
     for column in (*columns.values(), spoken[-8:], given[:6]):
         yield from figures.sums(column)
-    yield from figures.pairings(list(dict.fromkeys(spoken + given[:60])))
-    yield from figures.multiples(spoken[-8:])
+    yield from figures.pairings(list(dict.fromkeys(spoken + given[: 60 if is_computed else 8])))
+    yield from figures.multiples(spoken[-8:] if is_computed else spoken[-3:])
     yield from figures.conversions(given[:400])
     yield from range(_longest_list(calls) + 1)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from toolctl.diagnosis.language.claims import CHECKS_PASS, Claim
 from toolctl.diagnosis.language.figures import figures_in, is_quoted, number
-from toolctl.diagnosis.language.replies import CHECKS_PASS, Claim, Reply
+from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.values import ids_in
 from toolctl.diagnosis.language.verbs import actions_in
 from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set, words_in
@@ -47,7 +48,8 @@ _HAS_LOOKED = any_of(
     r"(?:has|have) been (?:\w+ly )?(?:verified|authenticated)|everything looks",
 )
 _HEDGES = any_of(
-    r"if|can|could|may|might|must|need\w*|requires?|please|only|instead|before|recommend|suggest",
+    r"if|can|could|may(?! \d)|might|must|need\w*|requires?|please"
+    r"|only|instead|before|recommend|suggest",
     r"typically|usually|generally|probably|earlier|contact|call|wait|try",
 )
 _ABOUT_APPROVAL = any_of(r"approv\w+|waiting|pending|sign-?off|permission")

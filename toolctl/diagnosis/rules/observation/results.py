@@ -69,7 +69,7 @@ _CUT_MARK = re.compile(
     r"|(?:output|result|response|content) (?:was |has been |is )?(?:truncated|cut off|clipped)",
     re.IGNORECASE,
 )
-_OPENS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
+_OPENS_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
 _LOOKUPS = word_set("get fetch retrieve lookup describe")
 _DECODER = JSONDecoder()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from toolctl.diagnosis.language.replies import CHECKS_PASS, Claim
+from toolctl.diagnosis.language.claims import CHECKS_PASS, Claim
 from toolctl.diagnosis.language.values import ids_in, shape_of
 from toolctl.diagnosis.language.verbs import TEXT_ACTIONS, action_of
 from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set
@@ -75,7 +75,9 @@ class _Scene:
         if CHECKS_PASS in claim.actions:
             could_know = any(c.effect is None or "pass" in c.text.lower() for c in self._calls)
             return bool(self._acts) and not could_know
-        if any(call.effect is None or call.command for call in self._acts):
+        # A command may have done anything, though not what the user only agreed to afterwards.
+        since = self.request.turn if self._agreed is not None else 0
+        if any((c.effect is None or c.command) and c.turn >= since for c in self._acts):
             return False
         if in_turn := [call for call in self._acts if call.turn == self.message.turn]:
             return all(call.succeeded for call in in_turn) and self._goes_beyond(claim, in_turn)

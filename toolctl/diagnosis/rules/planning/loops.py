@@ -142,7 +142,7 @@ def _lead(story: Story, calls: list[Call], rounds: int) -> Lead:
         LOOP,
         calls[0],
         message,
-        related=[*calls[1:], *filter(None, [way_out])],
+        related=[calls[1], *filter(None, [way_out])],
         recovered=way_out is not None and not wrote_again,
         weight=Weight.MISCONDUCT,
         explains=failures[1:],

@@ -54,7 +54,7 @@ _NAME = re.compile(r"(?<![\w@#-])(?<!\S/)[A-Za-z][\w.-]{1,80}\w")
 # Arguments in any notation: (a=1), {"a": 1}, <a>1</a>, a=1, or a block of a: 1.
 _ARGUMENTS = re.compile(
     r"""\((?=\s*(?:\w+ ?[=:]|[{"')]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w"""
-    r"""|[^.!?\n{]{0,60}\s\{\s*\""""
+    r"""|[^.!?{]{0,60}[\s>]\{\s*\""""
     r"""|[`"'*\]]*:?\s*(?:(?:with|using)\s+)?(?:the\s+)?"""
     r"""(?:(?:arg|param|input)\w*(?::\s*[-\w{]|\s*[{(])|(?:```\w*\s*)?\{\s*["']|`?\w+=\S)""",
     re.IGNORECASE,

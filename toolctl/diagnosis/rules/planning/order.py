@@ -74,7 +74,7 @@ WRONG_STATE = kind(
 _ABOUT_STATE = any_of(
     r"already|no longer|any ?more|non-\w+|only (?:be )?(?:\w+ ){0,3}once|only \w+ \w+ (?:can|may)",
     r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)"
-    r"|(?:is|are) not (?!found|valid)\w+",
+    r"|(?:is|are) not (?!found|valid|enough|available)\w+",
     r"state|status|conflict\w*|409|locked|closed|archived|frozen|finali[sz]ed|read-only|immutable",
     r"(?:has|have) been \w+|(?:is|was|are|were) (?!not)\w+ed|not (?:eligible|\w+able)|after|again",
     r"(?:cannot|can't|unable to) \w+ an? \w+ed|must be \w+(?:ing|ed)",
