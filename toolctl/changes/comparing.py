@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from toolctl.changes.baseline import Baseline
 from toolctl.changes.codes import EXPLANATIONS
-from toolctl.changes.guards import project_guards, tightened_guards, tool_guards
+from toolctl.changes.guards import tool_guards
+from toolctl.changes.policies import project_guards, tightened_guards
 from toolctl.changes.schemas import Change, input_changes, output_changes
 from toolctl.checks.admission import Admission
 from toolctl.contracts.mounting import mounted_as

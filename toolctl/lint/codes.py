@@ -12,6 +12,7 @@ from toolctl.lint import (
     examples,
     handlers,
     injection,
+    keywords,
     policy,
     references,
     secrets,
@@ -28,7 +29,7 @@ from toolctl.model.explanations import Explanation
 from toolctl.model.text import nearest
 
 _MODULES = (
-    *(validity, contradictions, handlers, examples),
+    *(validity, contradictions, keywords, handlers, examples),
     *(wording, behaviour, trust, choice),
     *(bounds, injection, secrets, policy, conditions, references, templates),
     targets,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from toolctl.contracts.schemas import Schema
@@ -13,29 +12,15 @@ from toolctl.export.nodes import subject as named
 from toolctl.export.rewrites import merge_all_of
 from toolctl.lint.rule import Fault, tool_rule
 from toolctl.lint.subjects import Subject
-from toolctl.model.text import listed, nearest, quoted, suggestion
+from toolctl.model.text import listed, quoted, suggestion
 
-_KEYWORDS_BY_TYPE = {
-    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-    "string": ("minLength", "maxLength", "pattern"),
-    "array": ("items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"),
-    "object": ("properties", "required", "minProperties", "maxProperties", "patternProperties"),
-}
-_TYPE_OF_KEYWORD = {word: kind for kind, words in _KEYWORDS_BY_TYPE.items() for word in words}
-_KEYWORDS = frozenset(
-    {*_TYPE_OF_KEYWORD, *ANNOTATIONS, "type", "enum", "const", "format", "$ref", "$defs", "not"}
-    | {"allOf", "anyOf", "oneOf", "if", "then", "else", "additionalProperties", "propertyNames"}
-    | {"dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
-    | {"minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema"}
-)
 _MAY_REQUIRE = frozenset({"required", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "$ref"})
 _STATES_VALUES = frozenset({"default", "const", "enum", "examples"})
 _BOUNDS = frozenset(
-    {"enum", *(word for word in _KEYWORDS if word.startswith(("max", "exclusive")))}
+    {"enum", "maximum", "exclusiveMaximum"}
+    | {"maxLength", "maxItems", "maxProperties", "maxContains"}
 )
 _PLAIN = ANNOTATIONS | {"type", "enum"}
-_MEANT = {"min": "minimum", "max": "maximum", "regex": "pattern", "choices": "enum"}
-_EXTENSIONS = ("x-", "$", "_", "enum", "markdown", "propertyOrdering", "discriminator")
 
 
 @tool_rule(
@@ -129,45 +114,6 @@ def impossible_bounds(subject: Subject) -> Iterator[Fault]:
             )
 
 
-@tool_rule(
-    "ignored-keyword",
-    "warning",
-    fix="Use the keyword that was meant, or remove it.",
-    bad="""
-        list_orders:
-          input_schema: {type: object, properties: {limit: {type: integer, maxLength: 50}}}
-    """,
-    good="""
-        list_orders:
-          input_schema: {type: object, properties: {limit: {type: integer, maximum: 50}}}
-    """,
-)
-def ignored_keyword(subject: Subject) -> Iterator[Fault]:
-    """A keyword is misspelt, or is for another type, so it checks nothing.
-
-    JSON Schema passes over what it does not know, without a word.
-    """
-    for node, _ in subject.nodes:
-        types = {kind.replace("integer", "number") for kind in types_of(node)}
-        for keyword in node:
-            kind, path = _TYPE_OF_KEYWORD.get(keyword), (*node.path, keyword)
-            if kind and types and kind not in types:
-                actual = listed(types_of(node), "or")
-                yield Fault(
-                    f"{keyword} does nothing on {named(node.path)}, of type {actual}.", path
-                )
-            elif keyword in _KEYWORDS:
-                continue
-            elif _is_stray_property(node, keyword):
-                message = (
-                    f"{keyword} is outside properties, so it is no part of {named(node.path)}."
-                )
-                yield Fault(message, path, "Put it under properties.")
-            elif near := _meant(keyword):
-                message = f"{keyword}, on {named(node.path)}, is not a keyword and does nothing."
-                yield Fault(message, path, f"Did you mean {near}?")
-
-
 def _undefined(subject: Subject, node: Node, forms: list[dict[str, Any]]) -> Iterator[Fault]:
     known = dict.fromkeys(name for form in forms for name in form.get("properties", ()))
     others = [form["additionalProperties"] for form in forms if "additionalProperties" in form]
@@ -189,19 +135,6 @@ def _plainly_fits(node: Node, path: Path, _what: str, value: Any) -> bool:
     is_offered = path[0] == "enum" or "enum" not in node
     is_typed_so = "type" not in node or type_of(value) in types_of(node)
     return is_offered and is_typed_so and node.keys() <= _PLAIN
-
-
-def _is_stray_property(node: Node, keyword: str) -> bool:
-    value = node[keyword]
-    is_schema = isinstance(value, dict) and isinstance(value.get("type"), str)
-    return is_schema and not keyword.startswith(_EXTENSIONS) and types_of(node) in ([], ["object"])
-
-
-@cache
-def _meant(keyword: str) -> str | None:
-    if keyword.startswith(_EXTENSIONS):
-        return None
-    return _MEANT.get(keyword) or nearest(keyword, sorted(_KEYWORDS))
 
 
 def _stated_values(node: Node) -> Iterator[tuple[Path, str, Any]]:
