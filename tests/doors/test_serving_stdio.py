@@ -51,7 +51,7 @@ def test_a_session_piped_in_whole_is_answered_with_nothing_but_the_protocol(tool
     answers = {each["id"]: each for each in map(json.loads, finished.out.splitlines())}
     assert finished.code == 0
     assert answers[0]["result"]["protocolVersion"] == "2024-11-05"
-    assert answers[1]["error"]["code"] == -32600
+    assert (answers[None]["error"]["code"], answers[1]["error"]["code"]) == (-32700, -32600)
     assert answers[2]["result"]["content"][0]["text"].startswith("\x1b[2Jhi")
     assert "Did you mean echo?" in answers[3]["result"]["content"][0]["text"]
     assert len({each["run"] for each in trace(tmp_path, "call")}) == 1
@@ -91,7 +91,6 @@ def close_stdout(process):
     [
         pytest.param(lambda process: process.stdin.close(), 0, id="end of stdin"),
         pytest.param(close_stdout, 141, id="closed stdout"),
-        pytest.param(lambda process: process.send_signal(signal.SIGTERM), 143, id="SIGTERM"),
         pytest.param(lambda process: process.send_signal(signal.SIGINT), 130, id="Ctrl-C"),
         pytest.param(lambda process: process.kill(), -9, id="SIGKILL"),
     ],

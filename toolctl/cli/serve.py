@@ -32,8 +32,6 @@ def command(
     Example: toolctl serve --profile support --context user_email=pat@example.com
     """
     with open_pipeline(config, profile, traces) as pipeline:
-        import asyncio
-
         from toolctl.server.callers import Identity
         from toolctl.server.gateway import Gateway
         from toolctl.server.lifetime import serve
@@ -44,7 +42,7 @@ def command(
         _log_without_tracebacks()
         gateway = Gateway(pipeline, default, _warn_once)
         transport = serve_stdio if address is None else _http(address, pipeline, default)
-        received = asyncio.run(serve(gateway, transport))
+        received = serve(gateway, transport)
     raise Exit(0 if received is None else 128 + received)
 
 

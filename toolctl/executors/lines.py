@@ -3,7 +3,7 @@
 import asyncio
 import os
 import stat
-from contextlib import suppress
+from collections.abc import AsyncIterator
 
 from toolctl.model import limits
 
@@ -18,40 +18,50 @@ class LineReader:
         self._descriptor = descriptor
         self._unread = bytearray()
         self._searched = 0
-
-    def __aiter__(self) -> "LineReader":
-        return self
-
-    async def __anext__(self) -> str:
-        while not (line := await self._line()):
-            pass
-        return line
-
-    async def _line(self) -> str:
-        while (end := self._unread.find(b"\n", self._searched)) < 0:
-            self.has_cut |= len(self._unread) > limits.TRACE_LINE_BYTES
-            del self._unread[limits.TRACE_LINE_BYTES :]
-            self._searched = len(self._unread)
-            await self._readable()
-            with suppress(BlockingIOError):
-                chunk = os.read(self._descriptor, _CHUNK)
-                if not (chunk or self._unread):
-                    raise StopAsyncIteration
-                self._unread += chunk or b"\n"
-        line, self._searched = self._unread[:end].decode(errors="replace"), 0
-        del self._unread[: end + 1]
-        return line.strip()
-
-    async def _readable(self) -> None:
-        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        self._has_ended = False
+        self._arrived = asyncio.Event()
+        self._is_watched = True
         try:
-            loop.add_reader(self._descriptor, ready.set)
+            asyncio.get_running_loop().add_reader(descriptor, self._read)
         except PermissionError:
-            return  # A regular file cannot be watched, and is always ready.
+            self._is_watched = False  # A regular file cannot be watched, and is always ready.
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        while self._unread or not self._has_ended:
+            if (end := self._unread.find(b"\n", self._searched)) < 0:
+                await self._more()
+                continue
+            line, self._searched = self._unread[:end].decode(errors="replace").strip(), 0
+            del self._unread[: end + 1]
+            if line:
+                yield line
+
+    def close(self) -> None:
+        if self._is_watched:
+            self._is_watched = False
+            asyncio.get_running_loop().remove_reader(self._descriptor)
+
+    async def _more(self) -> None:
+        self.has_cut |= len(self._unread) > limits.TRACE_LINE_BYTES
+        del self._unread[limits.TRACE_LINE_BYTES :]
+        self._searched = len(self._unread)
+        self._arrived.clear()
+        if not self._is_watched:
+            self._read()
+        await self._arrived.wait()
+
+    def _read(self) -> None:
         try:
-            await ready.wait()
-        finally:
-            loop.remove_reader(self._descriptor)
+            chunk = os.read(self._descriptor, _CHUNK)
+        except BlockingIOError:
+            return
+        except OSError:
+            chunk = b""
+        if not chunk:
+            self._has_ended = True
+            self.close()
+        self._unread += chunk or b"\n"
+        self._arrived.set()
 
 
 class LineWriter:
@@ -67,8 +77,8 @@ class LineWriter:
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
             os.set_blocking(descriptor, False)
 
-    async def write(self, text: str) -> None:
-        """Never waits. Raises OSError once the reader is gone."""
+    def write(self, text: str) -> None:
+        """Raises OSError once the reader is gone."""
         if self._fault is None:
             self._unsent += text.encode()
             self._send()

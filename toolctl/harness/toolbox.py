@@ -27,7 +27,7 @@ class Toolbox:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.executors = Executors(project, self._tools_changed)
-        self.watchers: list[Callable[[], None]] = []
+        self.watchers: list[Callable[[], object]] = []
         """Called, from any thread, when a mounted server's tools may have changed."""
         self.known_secrets = Redactor(project_secrets(project))
         self._written = project

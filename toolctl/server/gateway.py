@@ -15,7 +15,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolctl import __version__
-from toolctl.executors.loops import LoopWaits
+from toolctl.executors.loops import LoopWaits, in_background
 from toolctl.executors.mcp.pins import in_full
 from toolctl.executors.waiting import Job, Waits
 from toolctl.export.definitions import export_tools
@@ -38,6 +38,8 @@ _MOST_LISTENERS = 1024
 
 
 class Gateway(Server[Any]):
+    """It lives on the background loop."""
+
     def __init__(self, pipeline: Pipeline, default: Identity, warn: Callable[[str], None]) -> None:
         self._bus = InMemorySubscriptionBus()
         super().__init__(
@@ -56,19 +58,10 @@ class Gateway(Server[Any]):
         self._warn = warn
         self._listed_schemas: dict[str, Any] = {}
         self._handshake_sessions: dict[str | None, Any] = {}
+        pipeline.toolbox.watchers.append(lambda: in_background(self._announce_change()))
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
-
-    def watch_mounts(self) -> None:
-        """From now on, clients hear when a mounted server's tools change."""
-        loop = asyncio.get_running_loop()
-
-        def announce() -> None:
-            with suppress(RuntimeError):  # Servers also end after the loop has.
-                loop.call_soon_threadsafe(lambda: loop.create_task(self._announce_change()))
-
-        self._pipeline.toolbox.watchers.append(announce)
 
     async def stop_calls(self) -> None:
         """Returns once each call that was running has stopped, and is recorded."""
@@ -164,7 +157,6 @@ class _Progress:
 
     def __init__(self, request: Request) -> None:
         self._session = request.session
-        self._loop = asyncio.get_running_loop()
         self._highest = float("-inf")
         self._sending: set[Future[None]] = set()
 
@@ -172,7 +164,7 @@ class _Progress:
         if isinstance(done, int | float) and done > self._highest:
             self._highest = done
             report = self._session.report_progress(done, total, message)
-            self._sending.add(future := asyncio.run_coroutine_threadsafe(report, self._loop))
+            self._sending.add(future := in_background(report))
             future.add_done_callback(self._sending.discard)
 
     async def sent(self) -> None:

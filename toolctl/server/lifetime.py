@@ -3,7 +3,10 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
 
+from toolctl.executors.loops import in_background
 from toolctl.server.gateway import Gateway
 
 Transport = Callable[[Gateway, asyncio.Event], Awaitable[None]]
@@ -12,28 +15,40 @@ Transport = Callable[[Gateway, asyncio.Event], Awaitable[None]]
 _SENDING_SECONDS = 0.1
 
 
-async def serve(gateway: Gateway, transport: Transport) -> int | None:
-    """Gives the number of the signal that ended it, if one did."""
-    received: asyncio.Queue[int] = asyncio.Queue()
-    stopping = asyncio.Event()
+def serve(gateway: Gateway, transport: Transport) -> int | None:
+    """Blocks the main thread. Gives the number of the signal that ended it, if one did."""
+    received: Future[int] = Future()
 
-    async def stop_at_signal() -> int:
-        number = await received.get()
-        await gateway.stop_calls()
-        await asyncio.sleep(_SENDING_SECONDS)  # So that clients learn how their calls ended.
-        stopping.set()
-        return number
+    def note(number: int, _frame: object) -> None:
+        with suppress(InvalidStateError):  # The first one counts.
+            received.set_result(number)
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
-            asyncio.get_running_loop().add_signal_handler(number, received.put_nowait, number)
+            signal.signal(number, note)
+    # On the loop of the MCP and HTTP clients, a call to either needs no change of thread.
+    serving = in_background(_serve(gateway, transport, received))
+    while not serving.done():
+        wait([serving], timeout=0.5)  # A signal that lands on another thread does not wake us.
+    try:
+        serving.result()
+    except ConnectionError:
+        note(signal.SIGPIPE, None)
+    return received.result() if received.done() else None
+
+
+async def _serve(gateway: Gateway, transport: Transport, received: Future[int]) -> None:
+    stopping = asyncio.Event()
+
+    async def stop_at_signal() -> None:
+        await asyncio.shield(asyncio.wrap_future(received))
+        await gateway.stop_calls()
+        await asyncio.sleep(_SENDING_SECONDS)  # So that clients learn how their calls ended.
+        stopping.set()
+
     stopper = asyncio.create_task(stop_at_signal())
-    gateway.watch_mounts()
     try:
         await transport(gateway, stopping)
-    except* ConnectionError:  # The client has stopped reading.
-        received.put_nowait(signal.SIGPIPE)
-        await stopper
     finally:
         await gateway.stop_calls()
-    return stopper.result() if stopper.done() else None
+        stopper.cancel()

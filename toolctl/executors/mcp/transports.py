@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import anyio
 import httpx2
-from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.message import SessionMessage
@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 from toolctl.contracts import templates
 from toolctl.contracts.project import Server
 from toolctl.executors.lines import LineReader, LineWriter
+from toolctl.executors.mcp.streams import Message, Streams, as_line, parse
 from toolctl.executors.processes import Child, Tail, short_environment
 from toolctl.handlers.faults import never_connected
 from toolctl.model import limits
@@ -95,10 +96,12 @@ class Link:
         stderr = process.stderr.fileno()
         os.set_blocking(stderr, False)
         loop.add_reader(stderr, self._read_stderr, stderr)
-        writer = LineWriter(process.stdin.fileno())
+        reader, writer = LineReader(process.stdout.fileno()), LineWriter(process.stdin.fileno())
+        streams = Streams(self._messages(reader), partial(self._send, writer))
         try:
-            yield _Incoming(self._messages(process.stdout.fileno())), _Outgoing(writer, self)
+            yield streams, streams
         finally:
+            reader.close()
             writer.close()
             process.stdin.close()  # A server takes this as the sign to exit.
             with anyio.CancelScope(shield=True):
@@ -107,12 +110,18 @@ class Link:
                 loop.remove_reader(stderr)
                 await asyncio.to_thread(child.stop)
 
-    def hang_up(self) -> None:
+    async def _send(self, writer: LineWriter, message: Message) -> None:
+        try:
+            writer.write(as_line(message))
+        except OSError as error:
+            self._hang_up()
+            raise anyio.BrokenResourceError from error
+
+    def _hang_up(self) -> None:
         self.has_hung_up = True
         self._on_close()
 
-    async def _messages(self, descriptor: int) -> AsyncIterator[SessionMessage]:
-        lines = LineReader(descriptor)
+    async def _messages(self, lines: LineReader) -> AsyncIterator[SessionMessage]:
         async for line in lines:
             if lines.has_cut:  # It may be an answer, and its call should not wait in vain.
                 self._log.add(f"[a line on stdout over {limits.TRACE_LINE_BYTES:,} bytes]".encode())
@@ -121,7 +130,7 @@ class Link:
                 yield SessionMessage(message)
             else:
                 self._log.add(f"[on stdout] {line[:1000]}\n".encode())
-        self.hang_up()
+        self._hang_up()
 
     def _start(self) -> Child:
         keys, pipe = self._server.keys, subprocess.PIPE
@@ -142,42 +151,10 @@ class Link:
                 asyncio.get_running_loop().remove_reader(descriptor)
 
 
-def _message_in(line: str) -> types.JSONRPCMessage | None:
-    adapter = types.jsonrpc_message_adapter
+def _message_in(line: str) -> Message | None:
     with suppress(ValueError):
-        return adapter.validate_json(line, by_name=False)
+        return parse(line)
     # JavaScript cuts text in the middle of an emoji, and the SDK's parser refuses the half.
     with suppress(ValueError, RecursionError):
-        mended = well_formed(json.dumps(json.loads(line), ensure_ascii=False))
-        return adapter.validate_python(json.loads(mended), by_name=False)
+        return parse(well_formed(json.dumps(json.loads(line), ensure_ascii=False)))
     return None
-
-
-class _Stream:
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        pass
-
-
-class _Incoming(_Stream):
-    def __init__(self, messages: AsyncIterator[SessionMessage]) -> None:
-        self._messages = messages
-
-    def __aiter__(self) -> AsyncIterator[SessionMessage]:
-        return self._messages
-
-
-class _Outgoing(_Stream):
-    def __init__(self, lines: LineWriter, link: Link) -> None:
-        self._lines = lines
-        self._link = link
-
-    async def send(self, item: SessionMessage) -> None:
-        line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
-        try:
-            await self._lines.write(line + "\n")
-        except OSError as error:
-            self._link.hang_up()
-            raise anyio.BrokenResourceError from error

@@ -1,0 +1,46 @@
+"""The two streams that the SDK talks through, straight onto a pair of pipes.
+
+Its own stdio transports pass each message through threads or tasks, at a cost to each call.
+"""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Self
+
+from mcp import types
+from mcp.shared.message import SessionMessage
+
+Message = types.JSONRPCMessage
+
+
+def parse(line: str) -> Message:
+    """Raises ValueError."""
+    return types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+
+
+def as_line(message: Message) -> str:
+    return message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+
+
+class Streams:
+    """It serves as both. Whoever owns the pipes closes them."""
+
+    def __init__(
+        self, incoming: AsyncIterator[SessionMessage], send: Callable[[Message], Awaitable[None]]
+    ) -> None:
+        self._incoming = incoming
+        self._send = send
+
+    def __aiter__(self) -> AsyncIterator[SessionMessage]:
+        return self._incoming
+
+    async def send(self, item: SessionMessage) -> None:
+        await self._send(item.message)
+
+    async def aclose(self) -> None:
+        pass
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
