@@ -26,7 +26,7 @@ class Policy:
     """The rules that bear on one tool."""
 
     def __init__(self, project: Project, tool: Tool) -> None:
-        rules = [rule for rule in project.rules if rule.applies_to(tool)]
+        rules = project.rules_for(tool)
         self._tool = tool
         self._rules = sorted(rules, key=lambda rule: _STRICTEST_FIRST.index(rule.then))
         default_rule = "default" if project.rules or project.default_verdict else None

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated, NoReturn
 
 import typer
@@ -38,6 +39,7 @@ COMMANDS = (
     "trace export",
     "explain",
 )
+_JSON_FLAGS = {"--json", "--format=json"}
 _GROUPS = {
     "approvals": "See and decide the calls that wait for a person.\n\n"
     "Example: toolctl approvals list",
@@ -49,7 +51,7 @@ _GROUPS = {
 def main() -> NoReturn:
     gc.set_threshold(20_000)  # Imports make no garbage, and looking for it slows the start.
     arguments = sys.argv[1:]
-    as_json = "--json" in arguments
+    as_json = not _JSON_FLAGS.isdisjoint([*arguments, *map("=".join, pairwise(arguments))])
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:
             signal.signal(ending, _terminate)

@@ -1,6 +1,6 @@
 """toolctl test"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -62,7 +62,7 @@ def command(
     raise Exit(exits.FINDINGS if failed else 0)
 
 
-def _chosen(tools: dict[str, "Tool"], names: list[str] | None) -> list["Tool"]:
+def _chosen(tools: Mapping[str, "Tool"], names: list[str] | None) -> list["Tool"]:
     for name in names or ():
         if name not in tools:
             raise InputError(f"There is no tool {name}.", suggestion(name, tools, "tools"))

@@ -234,6 +234,12 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: Path) -> Problem:
     if "\t" in indent or "\u00a0" in indent:
         culprit = "a tab" if "\t" in indent else "a no-break space"
         return Problem("bad-syntax", f"This line is indented with {culprit}.", "Use spaces.", at)
+    if lines[number].startswith("```"):
+        return Problem("bad-syntax", "This line is a Markdown fence.", "Remove it.", at)
+    for near in range(max(number - 1, 0), number + 1):
+        if re.search("[:-]\u00a0", lines[near]):
+            message = "A no-break space stands where YAML needs a plain one."
+            return Problem("bad-syntax", message, "Type it again.", Location(file, near + 1))
     cause = getattr(error, "problem", "unreadable text")
     if "nesting depth" in cause:  # The scanner reads ahead, and meets its own limit first.
         return Problem("too-large", *_TOO_DEEP, at)

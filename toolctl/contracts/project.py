@@ -1,7 +1,10 @@
 """A whole tools.yaml, with its includes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from glob import has_magic
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,7 +76,7 @@ class Limits:
     max_repeats: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Project:
     origin: Origin
     tools: Mapping[str, Tool] = field(default_factory=dict)
@@ -102,10 +105,32 @@ class Project:
             raise InputError(f"There is no profile {name}.", fix, code="unknown-profile")
         return self.profiles[name]
 
-    def tools_of(self, profile: str | None) -> dict[str, Tool]:
-        selection = None if profile is None else self.profile(profile)
+    def tools_of(self, profile: str | None) -> Mapping[str, Tool]:
+        if profile is None:
+            return self.tools
+        self.profile(profile)
+        return self._tools_by_profile[profile]
+
+    def rules_for(self, tool: Tool) -> list[Rule]:
+        """In the file's order."""
+        by_name = self._rules_by_name
+        candidates = (self.rules[at] for at in sorted(by_name[tool.name] | by_name[None]))
+        return [rule for rule in candidates if rule.applies_to(tool)]
+
+    @cached_property
+    def _tools_by_profile(self) -> dict[str, dict[str, Tool]]:
         return {
-            name: tool
-            for name, tool in self.tools.items()
-            if selection is None or selection.includes(tool)
+            profile: {name: tool for name, tool in self.tools.items() if selection.includes(tool)}
+            for profile, selection in self.profiles.items()
         }
+
+    @cached_property
+    def _rules_by_name(self) -> defaultdict[str | None, set[int]]:
+        """The places of the rules that only list names, and under None those of the rest."""
+        places: defaultdict[str | None, set[int]] = defaultdict(set)
+        for at, rule in enumerate(self.rules):
+            chosen = rule.selection
+            is_listed = chosen and not chosen.tags and not any(map(has_magic, chosen.tools))
+            for name in chosen.tools if chosen and is_listed else [None]:
+                places[name].add(at)
+        return places

@@ -29,6 +29,7 @@ def sound_settings(data: dict[str, Any], origin: Origin, problems: list[Problem]
     for section in ("state", "interpreter", "servers", "callers"):
         faults += _template_faults(data.get(section), (section,), scopes=())
     faults += _server_faults(data.get("servers"))
+    faults += _nul_faults(data, ("state", "interpreter", "include", "servers"))
     problems += [Problem(code, text, fix, origin.locate(*path)) for path, code, text, fix in faults]
     return dict(_without(data, {_part_at(path) for path, *_ in faults}))
 
@@ -37,6 +38,7 @@ def sound_entry(entry: Entry, problems: list[Problem]) -> Entry:
     """A tool without the keys that are added to `problems`."""
     faults = [*_layout_faults(_TOOL, entry.keys, "The tool"), *_run_faults(entry.keys)]
     faults += _template_faults(entry.keys.get("run"), ("run",), ("args", "context", "call"))
+    faults += _nul_faults(entry.keys, ("run", "permissions"))
     for key in ("undo", "poll"):
         if isinstance(inner := entry.keys.get(key), dict):
             faults += _template_faults(inner.get("args"), (key, "args"), templates.SCOPES)
@@ -112,6 +114,13 @@ def _template_faults(value: Any, at: tuple[Key, ...], scopes: tuple[str, ...]) -
         except templates.TemplateError as error:
             forms = listed([*(f"${{{scope}.x}}" for scope in scopes), "${VARIABLE}"], "or")
             yield (*at, *path), "bad-template", str(error), f"Use {forms}, or $${{ for a plain ${{."
+
+
+def _nul_faults(data: dict[str, Any], keys: tuple[str, ...]) -> Iterator[_Fault]:
+    """No path, argument or variable can hold one."""
+    for path, text in templates.strings_in({key: data[key] for key in keys if key in data}):
+        if "\0" in text:
+            yield path, "bad-value", f"{dotted(path)} holds a NUL character.", "Remove it."
 
 
 def _part_at(path: tuple[Key, ...]) -> tuple[Key, ...]:

@@ -36,7 +36,7 @@ class Gate:
     def count(self, call: Call, limits: Limits) -> Failure | None:
         """Applies the stop rules. Calls that fail count too, as those are the ones that loop."""
         subject = keys.repeat_subject(call)
-        with self._ledger.transaction(keep=not call.options.dry_run) as sql:
+        with self._ledger.transaction(keep=not call.options.dry_run, durable=False) as sql:
             if limits.max_calls and runs.count(sql, call.run, _ALL_CALLS) > limits.max_calls:
                 message = (
                     f"This run has used its {limits.max_calls} calls. Answer with what you have."
@@ -71,7 +71,8 @@ class Gate:
         tool, consent = call.tool, None
         wanted = _wanted_claims(call, decision)
         args_digest = keys.args_digest(call) if wanted else ""
-        with self._ledger.transaction(keep=not call.is_rehearsal) as sql:
+        durable = bool(wanted) or decision.needs_approval
+        with self._ledger.transaction(keep=not call.is_rehearsal, durable=durable) as sql:
             if stop := _reason_to_stop(sql, call, wanted, args_digest):
                 return stop
             if decision.needs_approval and not call.is_rehearsal:

@@ -27,7 +27,7 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
     if not (call.claims or met or is_undoable):
         return
     try:
-        with ledger.transaction() as sql:
+        with ledger.transaction(durable=bool(call.claims) or is_undoable) as sql:
             status = _CLAIM_STATUS.get(outcome, "failed")
             for key, seconds in call.claims:
                 claims.settle(sql, key, call.id, status, result.to_dict(), seconds)

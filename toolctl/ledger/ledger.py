@@ -40,11 +40,15 @@ class Ledger:
         self._heart: threading.Thread | None = None
 
     @contextmanager
-    def transaction(self, *, keep: bool = True) -> Iterator[Transaction]:
-        """With `keep` off, nothing changes and no file is created."""
+    def transaction(self, *, keep: bool = True, durable: bool = True) -> Iterator[Transaction]:
+        """With `keep` off, nothing changes and no file is created.
+
+        A claim that a power cut could take back would let an effect happen twice. Where nothing
+        like that is at stake, turn `durable` off, and the commit does not wait for the disk.
+        """
         with self._lock:
             self._store = self._store or self._open()
-            with self._store.transaction(keep=keep) as sql:
+            with self._store.transaction(keep=keep, durable=durable) as sql:
                 yield sql
                 # By chance and not by a clock, so that short-lived processes share the work.
                 if keep and os.urandom(1) == b"\0":
@@ -76,7 +80,7 @@ class Ledger:
                 if not self._running:
                     self._heart = None
                     return
-                with suppress(LedgerError), self.transaction() as sql:
+                with suppress(LedgerError), self.transaction(durable=False) as sql:
                     for call_id in list(self._running):
                         claims.renew(sql, call_id)
 

@@ -32,11 +32,13 @@ class PostgresStore:
         self._pid = os.getpid()
 
     @contextmanager
-    def transaction(self, *, keep: bool = True) -> Iterator[Transaction]:
+    def transaction(self, *, keep: bool, durable: bool) -> Iterator[Transaction]:
         is_ended = False
         try:
             sql = self._begin()
             yield sql
+            if not durable:
+                sql.run("SET LOCAL synchronous_commit = off")
             sql.run("COMMIT" if keep else "ROLLBACK")
             is_ended = True
         except psycopg.Error as error:

@@ -19,9 +19,11 @@ class SqliteStore:
         self._identity: tuple[int, int] | None = None
 
     @contextmanager
-    def transaction(self, *, keep: bool = True) -> Iterator[Transaction]:
+    def transaction(self, *, keep: bool, durable: bool) -> Iterator[Transaction]:
         try:
-            with _transaction(self._connected(keep), keep) as sql:
+            connection = self._connected(keep)
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with _transaction(connection, keep) as sql:
                 yield sql
         except (sqlite3.Error, OSError) as error:
             self.close()
@@ -55,8 +57,6 @@ class SqliteStore:
         )
         try:
             _use_wal(connection)
-            # A claim that a power cut could take back would let an effect happen twice.
-            connection.execute("PRAGMA synchronous = FULL")
             with _transaction(connection, keep=True) as sql:
                 prepare(sql, name)
         except BaseException:

@@ -61,8 +61,8 @@ class Transaction:
 
 
 class Store(Protocol):
-    def transaction(self, *, keep: bool = True) -> AbstractContextManager[Transaction]:
-        """Commits at the end, if `keep`. Raises LedgerError for any fault of the database."""
+    def transaction(self, *, keep: bool, durable: bool) -> AbstractContextManager[Transaction]:
+        """Raises LedgerError for any fault of the database."""
 
     def close(self) -> None: ...
 

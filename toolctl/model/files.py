@@ -1,5 +1,6 @@
 """Reads the text files that users give us, however their editor saved them."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from toolctl.model.text import encoding_of
 def read_text(file: Path, most_bytes: int) -> str:
     try:
         with file.open("rb") as stream:
-            raw = stream.read(most_bytes + 1)
+            size = os.fstat(stream.fileno()).st_size  # A pipe has none.
+            raw = stream.read(min(size or most_bytes, most_bytes) + 1)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.", "Check the path.") from None
     return _decoded(raw, str(file), most_bytes)

@@ -28,6 +28,7 @@ tools:
       Returns the expression and its value.
     effect: read
     run: {python: "assistant:calculate"}
+    lint: {ignore: [unclear-name]}            # toolctl explain unclear-name says what this quiets
     examples:
       - name: follows precedence
         args: {expression: 2 + 3 * sqrt(16)}

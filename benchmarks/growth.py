@@ -1,0 +1,81 @@
+"""Shows that time and memory grow no faster than the work, at ten times the usual size."""
+
+import json
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.measuring import compare, spoken, timed
+from toolctl import Harness
+
+ROW = {"type": "object", "properties": {"id": {"type": "integer"}, "note": {"type": "string"}}}
+SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}, "rows": {"items": ROW}}}
+GUARDED = {
+    "limits": {"max_calls": 10**6, "max_repeats": 3},
+    "tools": {
+        "look": {"effect": "read"},
+        "act": {"requires": [{"tool": "look", "same": ["n"]}], "rate_limit": "99999/h"},
+    },
+}
+
+
+def opened(folder: Path, config: dict[str, object]) -> Harness:
+    (folder / "tools.yaml").write_text(json.dumps(config))
+    return Harness.load(folder)
+
+
+def tools(folder: Path, count: int) -> None:
+    """Loads the tools, each with a rule, and calls each one."""
+    names = [f"tool_{n}" for n in range(count)]
+    config: dict[str, object] = {
+        "tools": {name: {"description": name, "input_schema": SCHEMA} for name in names},
+        "policy": {"rules": [{"tools": [name], "then": "allow"} for name in names]},
+    }
+    with opened(folder, config) as harness:
+        assert all(harness.call(name, {"n": 1}, dry_run=True).ok for name in names)
+
+
+def calls(folder: Path, count: int) -> None:
+    """One run, in which every call needs the ledger."""
+    with opened(folder, GUARDED) as harness, harness.run() as run:
+        for name in ("look", "act"):
+            harness.tool(lambda n: n, name=name)
+        for n in range(count // 2):
+            assert run.call("look", {"n": n}).data == run.call("act", {"n": n}).data == n
+
+
+def rows(folder: Path, count: int) -> None:
+    """One call whose arguments, and whose result before it is cut down, hold that many rows."""
+    text = json.dumps({"rows": [{"id": n, "note": "x" * 50} for n in range(count)]})
+    with Harness(folder / "traces") as harness:
+        harness.tool(lambda rows: {"rows": rows}, name="t", input_schema=SCHEMA, max_output="8kB")
+        assert harness.call("t", text).truncated
+
+
+def in_scratch(work: Callable[[Path, int], None], count: int) -> None:
+    with TemporaryDirectory() as scratch:
+        work(Path(scratch), count)
+
+
+def peak_megabytes(work: Callable[[], None]) -> float:
+    """Python's own allocations."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+for job, usual in ((tools, 100), (calls, 1000), (rows, 10_000)):
+    small, large = partial(in_scratch, job, usual), partial(in_scratch, job, 10 * usual)
+    comparison = compare(timed(large), timed(small), rounds=3)
+    ratios = comparison.time_ratios
+    print(
+        f"{10 * usual:,} {job.__name__} against {usual:,}: {spoken(median(comparison.ours))}, "
+        f"{median(ratios):.1f}x the time ({min(ratios):.1f} to {max(ratios):.1f}); "
+        f"{peak_megabytes(large):.1f} MB against {peak_megabytes(small):.1f}",
+        flush=True,
+    )
