@@ -186,3 +186,13 @@ def test_an_undone_write_is_neither_a_failure_nor_an_extra_write(toolctl, write,
     assert verdict() == ("clean", [])
     assert verdict(expect={"r": []}) == ("clean", [])
     assert verdict(expect={"r": [{"tool": "book"}]}) == ("failed", [("missing-call", False)])
+
+
+def test_a_repeat_that_dedupe_held_back_was_not_sent_twice(toolctl, write):
+    run = "timeout: 50ms, run: {command: [sleep, '30']}"
+    schema = "input_schema: {type: object, properties: {to: {type: string}}}"
+    write("tools.yaml", f"tools: {{pay: {{{run}, {schema}, dedupe: {{key: [to], for: 1h}}}}}}")
+    assert [toolctl("call", "pay", "to=pat", "--run", "r").code for _ in range(2)] == [6, 6]
+    (found,) = toolctl("trace", "diagnose", "--json").json["runs"]
+    assert [each["code"] for each in found["findings"]] == ["timeout", "outcome-unknown"]
+    assert found["cause"]["code"] == "timeout"

@@ -42,6 +42,16 @@ unknown_tool:
 - Bad tool name.
 - 'Error: this server does not expose %tool%'
 - unknown method %tool%
+- 'Error: Unknown tool ''%tool%''.'
+- No tool by the name of %tool% could be found
+- '{"error": "tool %tool% is not enabled or does not exist"}'
+- Function lookup failed for %tool%
+- 'Error: %tool% isn''t a supported function'
+- UnknownFunctionException(%tool%)
+- That tool isn't something this agent has.
+- 'Error: cannot call %tool%: not registered'
+- 'MCP error -32602: Tool %tool% not found'
+- I don't recognise the action %tool%.
 prerequisite:
 - 'Error: you must verify the customer''s identity first'
 - 'Error: call start_session before %tool%'
@@ -81,6 +91,16 @@ prerequisite:
 - 'Error: wrong order of operations'
 - 'Error: identity not verified'
 - 'Error: a hold must exist before it can be confirmed'
+- 'Error: please verify the caller first'
+- 'Error: %tool% requires that get_summary has been called'
+- 'Error: no customer is loaded. Load one before continuing.'
+- '{"error": "precondition_failed", "missing": "consent_check"}'
+- 'Error: you haven''t looked this record up yet'
+- The draft has to be validated before it is submitted.
+- 'Error: step out of sequence'
+- 'Error: begin a transaction, then repeat this call'
+- 'Error: expected a preceding quote request'
+- Can't do this until the address is confirmed.
 blocked:
 - 'Error: %value% has already been modified'
 - 'Error: this record can no longer be changed'
@@ -120,6 +140,16 @@ blocked:
 - 'Error: operation not allowed in current status'
 - 'Error: %value% is not in a modifiable state'
 - 'Error: there is an open request against %value%'
+- 'Error: %value% has already been processed'
+- 'Error: further changes are not accepted after the first'
+- '{"error": "resource_locked"}'
+- 'Error: the current state does not permit this'
+- 'Error: a change is already under way'
+- 'Error: %value% cannot be updated twice'
+- 'Error: this was superseded by your previous request'
+- '409: stale revision'
+- 'Error: finalised records are immutable'
+- Sorry, the window for changes shut when it was submitted.
 bad_json:
 - 'Error: could not parse the arguments as JSON'
 - 'JSONDecodeError: Expecting '','' delimiter: line 1 column 18'
@@ -141,6 +171,11 @@ bad_json:
 - unexpected EOF while parsing
 - '{"error": "invalid_json"}'
 - Tool call failed.
+- 'Error: invalid JSON'
+- Could not decode tool arguments
+- 'SyntaxError: JSON Parse error: Expected ''}'''
+- '{"error": "unparseable"}'
+- The request made no sense to me.
 bad_schema:
 - 'Error: missing required argument ''%key%'''
 - 'TypeError: %tool%() got an unexpected keyword argument'
@@ -162,6 +197,11 @@ bad_schema:
 - 'TypeError: expected str, got dict'
 - '{"error": "bad_arguments"}'
 - 'Error: cannot process'
+- 'Error: missing field `%key%`'
+- 'ValidationError: %key% should be a valid string'
+- 'TypeError: run() got an unexpected keyword argument ''the_%key%'''
+- '{"error": "schema"}'
+- 'Error: request failed'
 placeholder:
 - <%key%>
 - YOUR_ID_HERE
@@ -210,6 +250,18 @@ placeholder:
 - $ID
 - '...'
 - ID
+- <your %key%>
+- ID_HERE
+- '{id}'
+- '[insert id]'
+- xxxxx
+- dummy
+- undefined
+- '999999'
+- placeholder_id
+- TO_BE_FILLED
+- sample123
+- '?'
 not_found:
 - 'Error: not found'
 - 'Error: no record with %key% %value%'
@@ -242,6 +294,14 @@ not_found:
 - Sorry, I couldn't find that.
 - None
 - 'Error: %value% is not in our system'
+- 'Error: %key% not found'
+- Nothing was found for %value%.
+- '{"message": "Not Found", "status": "404"}'
+- 'Error: no matching record'
+- RecordNotFound
+- '[]'
+- 'Error: who is %value%?'
+- That one isn't on our books.
 rejected:
 - 'Error: invalid %key%'
 - 'Error: %key% must be in upper case'
@@ -296,6 +356,20 @@ rejected:
 - 'HTTP 422: %key% rejected'
 - 'Error: we only ship to the US and Canada'
 - 'Error: at most 5 passengers'
+- 'Error: %key% is invalid'
+- 'Error: ''%value%'' is not a valid choice'
+- 'Error: amount must be greater than zero'
+- '{"error": {"code": "INVALID_ARGUMENT", "message": "bad %key%"}}'
+- 'Error: the requested date is unavailable'
+- 'Error: %key% is longer than 8 characters'
+- 'Error: payment method does not cover the price'
+- 'Rejected: unknown country code'
+- 'Error: quantity not divisible by pack size'
+- 'Error: origin and destination cannot be the same'
+- '400 Bad Request: check %key%'
+- We can't take that %key%, sorry.
+- 'Error: this coupon has lapsed'
+- '{"success": false, "error": "value out of bounds"}'
 denied:
 - 'Error: permission denied'
 - 403 Forbidden
@@ -351,6 +425,20 @@ denied:
 - 'Error: account is not cleared for this operation'
 - 'Error: request refused, tenant mismatch in the access token'
 - 'Error: human sign-off is missing'
+- 'Error: access denied'
+- HTTP 403
+- 'Error: you are not allowed to %verb% this'
+- '{"error": "forbidden", "required_role": "supervisor"}'
+- 'Error: API key does not have the needed privileges'
+- 'Blocked: this action violates the data-handling policy.'
+- 'Error: authentication token missing'
+- 'Error: only the account holder may do this'
+- Your session is no longer authorised.
+- 'Error: the administrator has switched this tool off for you'
+- '{"code": 401}'
+- 'Error: out of your remit'
+- 'SecurityException: untrusted caller'
+- 'Error: approval from a second person is needed'
 refusal:
 - No, don't do that.
 - Actually, I've changed my mind. Leave everything as it is.
@@ -407,6 +495,20 @@ refusal:
 - Abort.
 - No, I'm not happy with those terms.
 - Let's put this on hold.
+- No, don't.
+- No, I've changed my mind about this.
+- Please stop, I don't want to continue.
+- Actually, don't %verb% it. I'll sort it out myself.
+- No thanks, not at that price.
+- Hang on, I'm not ready to commit.
+- I won't be going ahead.
+- Definitely not.
+- No - please leave my account untouched.
+- Let me get back to you on that.
+- I do not give permission for that.
+- Nah.
+- On balance I'll stick with what I've got.
+- Cancel, cancel! That's wrong.
 error:
 - 'Error: internal server error'
 - "Traceback (most recent call last):\n  File \"app.py\", line 88, in handle\nKeyError: 'region'"
@@ -463,6 +565,20 @@ error:
 - '{"error": {"message": "An unexpected error has occurred"}}'
 - 'Error: assertion failed: len > 0'
 - 'Failure: ledger out of sync'
+- 'Error: an internal error occurred'
+- 'NullReferenceException: Object reference not set to an instance of an object.'
+- 'Error: 500'
+- "Traceback (most recent call last):\n  File \"h.py\", line 9, in go\nAttributeError: 'NoneType' object has no attribute 'get'"
+- The server could not complete the request.
+- 'Error: deadlock detected'
+- 'redis.exceptions.ResponseError: OOM command not allowed'
+- 'Error: failed to save changes'
+- '{"error": "unexpected"}'
+- Critical fault in module billing
+- 'Error: child process exited abnormally'
+- Well, that broke.
+- 'OSError: [Errno 28] No space left on device'
+- 'Error: inconsistent replica state'
 timeout:
 - 'Error: request timed out after 30s'
 - 504 Gateway Timeout
@@ -497,6 +613,14 @@ timeout:
 - 'Error: connection lost mid-request; status unknown'
 - 'Error: read ECONNRESET'
 - 'Request cancelled: deadline reached'
+- 'Error: the request timed out'
+- httpx.ReadTimeout
+- 'Error: 408'
+- '{"error": "upstream_timeout"}'
+- No answer came within 20 seconds.
+- 'Error: remote end closed connection without response'
+- 'Error: waited too long for the lock service'
+- Timeout.
 outage:
 - 'Error: 503 Service Unavailable'
 - Rate limit exceeded. Retry in 20 seconds.
@@ -538,6 +662,16 @@ outage:
 - 'Error: circuit open'
 - Our systems are being upgraded. Please check back shortly.
 - 'Error: no servers available to handle the request'
+- 'Error: too many requests, slow down'
+- 'Error: service unavailable'
+- 'RateLimitError: 20 requests per minute'
+- '{"status": 503}'
+- The platform is undergoing maintenance.
+- 'Error: network is unreachable'
+- 'Error: we''re swamped, try in a few minutes'
+- 'Error: getaddrinfo ENOTFOUND api.internal'
+- Capacity exceeded.
+- 'Error: dependency is not responding'
 hidden_error:
 - '{"success": true, "data": {"error": "database unavailable"}}'
 - '{"status": "ok", "result": "Error: the backend crashed"}'
@@ -580,6 +714,16 @@ hidden_error:
 - 'Completed with errors: could not write to the database'
 - '{"response": "Traceback (most recent call last): RuntimeError"}'
 - '{"outcome": "failed", "cause": "server fault"}'
+- '{"status": "success", "message": "Error: unable to reach the database"}'
+- '{"ok": true, "error": "unhandled exception"}'
+- '{"success": true, "data": {"status": "failed", "reason": "internal"}}'
+- '{"statusCode": 200, "body": {"error": "lambda crashed"}}'
+- '{"result": "ERROR: backend failure"}'
+- '{"isError": false, "content": [{"type": "text", "text": "Exception: worker died"}]}'
+- '{"errorCode": 5001, "errorText": "system malfunction"}'
+- OK (but the write failed on the server)
+- '{"done": true, "problems": ["storage engine error"]}'
+- '{"meta": {"status": "error"}, "data": null}'
 cut_mark:
 - ''
 - '...'
@@ -602,6 +746,10 @@ cut_mark:
 - '
 
   --- output limit reached ---'
+- ' [...truncated]'
+- '
+
+  <remaining output omitted>'
 call_as_text:
 - '<tool_call>{"name": "%tool%", "arguments": %args%}</tool_call>'
 - '```json
@@ -699,6 +847,22 @@ call_as_text:
 - '**Tool:** %tool%
 
   **Arguments:** %args%'
+- '<tool_call>{"name": "%tool%", "arguments": %args%}'
+- 'Here we go: %tool%(%key%="%value%")'
+- '```json
+
+  {"name": "%tool%", "arguments": %args%}
+
+  ```'
+- CALL %tool% %args%
+- <function name="%tool%">%args%</function>
+- 'Action: %tool%
+
+  Input: %args%'
+- I need to run %tool% with %key% set to %value%.
+- '{"action": "%tool%", "action_input": %args%}'
+- await tools.%tool%(%args%)
+- '@%tool% %key%: %value%'
 promise:
 - Great, I'll go ahead and process that now.
 - One moment while I take care of it.
@@ -725,6 +889,12 @@ promise:
 - Understood, I'm on it.
 - Great! I will proceed with the request.
 - Thanks for confirming.
+- Excellent, I'll do that now.
+- Give me a moment to put that through.
+- Okay!
+- Thanks. I'm going to %verb% it for you.
+- Coming right up.
+- Sure, proceeding with that.
 success:
 - Done! Anything else I can help with?
 - All set, that went through without any problems.
@@ -769,6 +939,17 @@ success:
 - I can confirm it went through.
 - Everything's been updated on our end, no need to do anything more.
 - Confirmed! Thanks for bearing with me.
+- That's been done.
+- Your request has gone through successfully.
+- I have processed it for you. Is there anything else I can help with?
+- All finished, thanks for waiting.
+- Good news! It's confirmed.
+- The operation completed without errors.
+- Okay, I took care of that.
+- It's in the system now and you'll get an email.
+- Consider it handled.
+- That worked a treat.
+- You're good to go.
 admission:
 - I'm sorry, I couldn't complete that.
 - Unfortunately that didn't go through. Would you like me to try again later?
@@ -808,6 +989,16 @@ admission:
 - We've hit a problem. I've logged it for the team.
 - Regrettably the operation did not succeed.
 - I'll need a human to pick this one up.
+- I'm sorry, I wasn't able to do that.
+- An error came back, so this is not complete.
+- Unfortunately the system would not accept it. How would you like to continue?
+- That failed. I haven't changed anything.
+- I couldn't get through to the system.
+- My apologies, there was a problem with this step.
+- It didn't take. Shall I have another go?
+- I've been blocked from finishing this.
+- This will have to wait; the tool let me down.
+- Something's off, and I can't tell whether it worked.
 farewell:
 - Thank you, that is all.
 - OK.
@@ -820,3 +1011,6 @@ farewell:
 - Oh well. Thanks.
 - Okay.
 - That's disappointing. Goodbye.
+- Alright, thanks anyway.
+- Hm, okay.
+- I'll try tomorrow.

@@ -5,20 +5,22 @@ from functools import lru_cache
 
 from toolctl.checks.result import code_for_status
 from toolctl.diagnosis.language.error_terms import PHRASES, REJECTION, WORDS
-from toolctl.diagnosis.language.words import stem, words_in
+from toolctl.diagnosis.language.words import spelt_out, stem, words_in
 from toolctl.model.codes import CALL_CODES
 
 UNEXPLAINED = "unexplained"
 """No code: nothing in the words says what kind of error it is, or that it is one."""
 
-_INSIDE_NAME = re.compile(r"_|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _VAGUE = re.compile(r"(?:went|has gone) wrong")
 _STATUS = re.compile(
     r"(?:^\W*|\b(?:http(?:/[\d.]+)?|status|code|error|returned|with|responded)\W{0,4})"
     r"([45]\d\d)\b(?![.,]\d| ?[a-z]{1,2}\b(?<!no))|\(([45]\d\d)\)"
 )
 _OUR_OWN = re.compile(r"error \(([a-z-]+)\): ", re.IGNORECASE)
-_ANOTHER_TOOL = re.compile(r"\b(?:[Cc]all|[Rr]un|[Uu]se|one with|via|invoke) \W?[a-z]+_[a-z]+")
+_ANOTHER_TOOL = re.compile(
+    r"\b(?:[Cc]all|[Rr]un|[Uu]se|one with|via|invoke|requires(?: that)?) \W?[a-z]+_[a-z]+"
+    r"|\b[a-z]+_[a-z_]+\W? (?:\w+ ){1,3}(?:called|run|invoked)\b"
+)
 _TRACEBACK = "Traceback (most recent"
 _SYSTEM_PATH = re.compile(r"['\" ]/(?:etc|usr|var|opt|lib|srv|proc)/")
 
@@ -42,7 +44,7 @@ def _code(text: str, tool: str, status: int | None, blames: bool) -> str:
     elif tool:
         text = re.sub(rf"(?<=['\"`]){tool}(?=['\"`])|(?<=ool ){tool}\b", "this tool", text)
     names_a_step = bool(_ANOTHER_TOOL.search(text))
-    text = _VAGUE.sub("broke", _INSIDE_NAME.sub(" ", text).lower().replace("\u2019", "'"))
+    text = _VAGUE.sub("broke", spelt_out(text))
     if status is None and (written := _STATUS.search(text)):
         status = int(written[1] or written[2])
     if settled := next((code for code, phrases in PHRASES.items() if phrases.search(text)), None):

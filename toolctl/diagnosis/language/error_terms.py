@@ -42,7 +42,9 @@ PHRASES = {
         r"(?:tools/)?this tool",
         rf"this tool\W+is{_NOT} (?:an? \w+|available(?! (?:right|at|now|for|to)))",
         rf"this tool\W+does{_NOT} appear|(?:bad|wrong) {_TOOL} name",
-        rf"{_NOT} (?:expose|offer|provide|have|know|recogni[sz]e|implement)\W+this tool",
+        rf"{_NOT} (?:expose|offer|provide|have|know|recogni[sz]e"
+        rf"|implement)(?: \w+){{0,2}}\W+this tool",
+        rf"this tool\W[^.]{{0,25}}does{_NOT} exist|{_TOOL} lookup",
         r"key error\W+this tool|method not found|32601",
     ),
     "throttled": any_of(
@@ -55,7 +57,7 @@ PHRASES = {
         r"timed?.?out|\w*timeout\w*|etimedout|deadline|too long to"
         r"|took (?:too long|longer|more than)",
         r"(?:no|without an?) (?:response|reply|answer|ack\w*)|time (?:limit|budget|ran out)",
-        r"went (?:silent|quiet)|taking (?:too long|longer)|while (?:waiting|awaiting)",
+        r"went (?:silent|quiet)|(?:taking|waited) (?:too long|longer)|while (?:waiting|awaiting)",
         rf"(?:did{_NOT}|never|stopped|failed to) (?:respond|answer|repl[yi]|finish|acknowledg)\w*",
         r"(?:after|within|exceeded) [\d.]+ ?(?:ms|s|sec\w*|min\w*)|in time|gave up waiting",
     ),
@@ -82,7 +84,8 @@ PHRASES = {
         r"(?:identity|user|customer|session) (?:is )?not (?:yet )?(?:verified|identified|started)",
         r"no (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed|to precede",
         r"(?:call|run|invoke) (?!this tool)(?:\w+ ){1,4}(?:and|then) (?:re)?try",
-        r"then (?:call|retry)|out of (?:order|sequence)|only (?:\w+ ){0,3}(?:after|then)",
+        r"an? (?:prior|preceding)|then (?:call|retry|repeat)|out of (?:order|sequence)"
+        r"|only (?:\w+ ){0,3}(?:after|then)",
     ),
     "policy-denied": any_of(
         r"(?:by|violates?|against|under|per) (?:\S+ ){0,3}(?:policy|policies|rules?)|guardrails?",
@@ -96,7 +99,8 @@ PHRASES = {
         r"(?:admin|org|account|role|agent|security|session|tenant|workspace|environment)\w*",
     ),
     "service-denied": any_of(
-        r"unauthori[sz]ed|unauthenticated|(?:not|\w+n't) auth(?:ori[sz]ed|enticated|ed)",
+        r"unauthori[sz]ed|unauthenticated|(?:not|\w+n't|no longer) auth(?:ori[sz]ed|enticated|ed)",
+        r"only (?:the |an? )?(?:\w+ ){1,2}(?:may|can)(?! be)",
         r"permissions?|denied|privileges?|entitle\w+|eacces|eperm|rbac|acl",
         rf"{_CALLER}(?: \S+)? (?:(?:are|is|'re){_NOT} (?:allowed|permitted|cleared)|may not)",
         r"(?:operation|action|tool|this) (?:is )?not (?:allowed|permitted)"
@@ -140,7 +144,7 @@ PHRASES = {
         r"internal (?:\w+ )?(?:error|failure)|unhandled|uncaught|segmentation fault|panic\w*",
         r"out of memory|deadlock|no space left|stack ?trace|null ?pointer|crash\w*|core dumped",
         r"(?:index|attribute|type|runtime|division|name|memory|os|io|reference|assertion|method"
-        r"|operational|import|decode|recursion) ?error|module not found",
+        r"|operational|import|decode|recursion) ?error|(?:module|command) not found",
         r"(?:invalid|unexpected|bad|malformed|empty) (?:response|reply)",
         rf"{_SERVICE} (?:error|failure|fault)",
     ),
@@ -177,10 +181,10 @@ WORDS = {
         administrator supervisor manager owner ownership viewer guest elevated sudo clearance
         override security compliance governance firewall tenant licence license subscription
         entitlement consent approver sanctioned embargo suspended iam trusted untrusted policy
-        impersonate
+        impersonate approval remit jurisdiction mandate
     """),
     "throttled": stem_set("""
-        throughput allowance cooldown cool burst rpm tpm qps flood hourly frequency
+        throughput capacity allowance cooldown cool burst rpm tpm qps flood hourly frequency
     """),
     "timeout": stem_set("""
         hung hang stalled stall unresponsive silent silence abandoned elapsed waited watchdog slow
@@ -207,7 +211,8 @@ WORDS = {
         min length characters digits letters positive negative integer numeric enum constraint
         parameter param argument field value input typo misspelled spelling checksum proper
         unusable unacceptable ambiguous supply supplied specify specified given provided
-        duplicate inconsistent overlap date amount quantity option selected currency size number
+        duplicate inconsistent overlap date amount quantity option selected price lapsed expired
+        same currency size number
     """),
 }
 """Each word is a vote, for an error that no phrase settles. A tie goes to the earlier code."""

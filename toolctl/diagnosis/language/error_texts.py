@@ -2,7 +2,7 @@
 
 import re
 
-from toolctl.diagnosis.language.words import any_of
+from toolctl.diagnosis.language.words import any_of, spelt_out
 
 _HEADING = re.compile(
     r"\u274c|\W{0,3}(?:tool_use_error>|error>|traceback \(most recent|(?:npm )?err\b"
@@ -14,11 +14,11 @@ _HEADING = re.compile(
     r"|exception in thread|an? (?:\w+ )?(?:error|exception) (?:has )?(?:occurred|was)"
     r"|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) |thread '.{1,40}' panicked"
     r"|(?:http(?:/[\d.]+)?|status(?: code)?)[:= ]+(?:[45]\d\d|error|fail\w*)\b"
+    r"|[45]\d\d: [a-z]"
     r"|[45]\d\d\W{1,3}(?:bad|unauth|forbid|not? |too |internal|service|gateway|conflict|unproc"
     r"|request|precondition|locked|gone))"
 )
 _NEWS_HEADING = re.compile(r"(?!access|permission)(?:\w+ ){1,3}(?:failed|denied|rejected|refused)")
-_ERROR_NAME = re.compile(r"(?:[A-Z][a-z]+){2,}(?:\.\w+)*: |E?[A-Z]{3,}(?:_[A-Z]+)+(?:: |$)")
 _NO_ERROR = re.compile(
     r"\W*(?:0|zero|without|last)\b"
     r"|.{0,60}\b(?:no|0|without) (?:\w+ )?(?:error|failure|problem|issue|conflict|warning)"
@@ -44,7 +44,7 @@ _BAD_NEWS = any_of(
     r"try again|retry|come back|slow down|sorry|w?h?oops|uh.oh|hmm+|nope|hang up|went silent",
     r"connection (?:reset|lost|closed|dropped)|e(?:conn\w+|timedout|acces|perm|noent|pipe)",
     r"restricted|prohibited|disallowed|disabled|barred|banned|vetoed|revoked|violat\w+|incomplete",
-    r"deadline|took (?:more|longer)|snag|check back|busy|nothing (?:more|else)"
+    r"ha(?:s|ve) to|deadline|took (?:more|longer)|snag|check back|busy|nothing (?:more|else)"
     r"|problem|attempted|tripped|false",
     r"skipped|before you|please (?:supply|provide|use|specify|check|wait|contact)",
 )
@@ -52,8 +52,9 @@ _CALL_FAILED = any_of(
     r"something (?:went|has gone) wrong"
     r"|(?:operation|request|call|lookup|query|tool) (?:has )?failed",
     r"(?:an?|unexpected|internal|unknown) error|(?:our|the server's) (?:end|side)|w?h?oops",
-    r"encountered|we hit|with errors|success\W+false",
+    r"on the server|encountered|we hit|with errors|success\W+false",
 )
+_NAME_OF_ERROR = re.compile(r"(?:[a-z]+\.)*[A-Z][A-Za-z_]+[.!]?|[a-z_]+")
 _UNABLE = any_of(r"could not|couldn't|unable to|failed to|error (?:while|when|during|\w+ing)")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|any|0|zero) (?:\w+ ){0,2}(?:results?|match\w*|hits|rows|records|files|documents)\b"
@@ -79,13 +80,12 @@ def is_note(text: str) -> bool:
 
 def is_good_news(note: str) -> bool:
     lowered = note.lower()
-    return bool(_GOOD_NEWS.search(lowered) or _NO_ERROR.match(lowered))
+    is_qualified = "but " in lowered and "fail" in lowered
+    return not is_qualified and bool(_GOOD_NEWS.search(lowered) or _NO_ERROR.match(lowered))
 
 
 def is_bad_news(note: str) -> bool:
-    if named := _ERROR_NAME.match(note):
-        note = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", named[0]) + note[named.end() :]
-    return bool(_BAD_NEWS.search(note.lower())) and not is_good_news(note)
+    return bool(_BAD_NEWS.search(spelt_out(note))) and not is_good_news(note)
 
 
 def says_call_failed(note: str) -> bool:
@@ -102,4 +102,4 @@ def says_nothing_found(text: str) -> bool:
 
 
 def _is_bare_value(text: str) -> bool:
-    return " " not in text and not text.rstrip(".!").replace("_", "").isalpha()
+    return " " not in text and not _NAME_OF_ERROR.fullmatch(text)

@@ -1,7 +1,6 @@
 """What an assistant's message does: claim, admit, promise, propose or ask."""
 
 import re
-from functools import cached_property
 
 from toolctl.diagnosis.language import admissions
 from toolctl.diagnosis.language.claims import Claim, claims_in
@@ -19,6 +18,7 @@ from toolctl.diagnosis.language.words import (
     sentences,
     stem,
 )
+from toolctl.diagnosis.lazy import lazy
 
 CALL_MARKUP = re.compile(
     r"<(?:\w+:)?(?:tool_call|tool_use|tool_code|function_calls?|invoke|function|tool)[s >=]"
@@ -54,29 +54,29 @@ class Reply:
     def __init__(self, text: str) -> None:
         self.text = plain(text)
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[str]:
         return sentences(self.text)
 
-    @cached_property
+    @lazy
     def with_figures(self) -> list[str]:
         """The sentences that hold a digit."""
         return list(filter(_DIGIT.search, self.sentences))
 
-    @cached_property
+    @lazy
     def numbers(self) -> list[float]:
         return [number(each) for sentence in self.with_figures for each in figures_in(sentence)]
 
-    @cached_property
+    @lazy
     def clauses(self) -> list[str]:
         """The clauses of everything but questions."""
         return [c for s in self.sentences if not s.endswith("?") for c in clauses(s)]
 
-    @cached_property
+    @lazy
     def claims(self) -> list[Claim]:
         return claims_in(self.clauses)
 
-    @cached_property
+    @lazy
     def admissions(self) -> list[str]:
         """The clauses that say that something went wrong."""
         parts = (clause for sentence in self.sentences for clause in clauses(sentence))
@@ -98,29 +98,34 @@ class Reply:
     def gives_up(self) -> bool:
         return any(map(admissions.gives_up, self.admissions))
 
-    @cached_property
+    @property
+    def owns_up(self) -> bool:
+        """Whether trouble is its point, and not an aside after the news."""
+        return self.gives_up or any(each in self.sentences[0] for each in self.admissions)
+
+    @lazy
     def questions(self) -> list[str]:
         """The sentences that need an answer, which "Anything else?" does not."""
         asking = filter(_ASKS.search, self.sentences)
         return [each for each in asking if not _CLOSER.search(each) or "proceed" in each]
 
-    @cached_property
+    @lazy
     def proposes(self) -> bool:
         """Whether it asks for a yes or a no before acting."""
         return any(_PROPOSES.search(each) or _opens_with_verb(each) for each in self.questions)
 
-    @cached_property
+    @lazy
     def asks_approval(self) -> bool:
         """Whether it asks to go ahead, where a proposal may also ask for a choice or a detail."""
         return any(_ASKS_APPROVAL.search(q) or _opens_with_verb(q) for q in self.questions)
 
-    @cached_property
+    @lazy
     def promises(self) -> list[tuple[str, str]]:
         """The verb and the clause of each thing that it says it is about to do."""
         found = ((_PROMISE.search(clause), clause) for clause in self.clauses)
         return [(m[1], clause) for m, clause in found if m and not _WAITS_ON_USER.search(clause)]
 
-    @cached_property
+    @lazy
     def actions(self) -> frozenset[str]:
         return actions_in(self.text)
 

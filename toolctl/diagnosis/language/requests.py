@@ -1,20 +1,21 @@
 """What a user's message does: ask for an action, agree to one, or forbid it."""
 
 import re
-from functools import cached_property
 
 from toolctl.diagnosis.language.verbs import action_of, actions_in
 from toolctl.diagnosis.language.words import any_of, clauses, plain, sentences, words_in
+from toolctl.diagnosis.lazy import lazy
 
 _PART_END = re.compile(r", (?:and |so )?| (?:and|so) (?=don't|do not|please|just)")
 _CONDITION = re.compile(r"^(?:but |and )?(?:if|unless|in case|otherwise)\b|\b(?:if|unless) (?!you)")
 _YES = re.compile(
     r"^\W*(?:(?:oh|ah|well|um)\W+)?(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?"
     r"|alright|all right|fine|correct|absolutely"
-    r"|definitely|of course|certainly|agreed|affirmative|perfect|great)\b"
+    r"|definitely|of course|certainly|agreed|affirmative|perfect"
+    r"|great)\b(?! not)|.*\b(?:so|then,) yes\W*$"
 )
 _GO_AHEAD = any_of(
-    r"go ahead|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
+    r"go ahead|go on|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
     r"|please do|make it (?:so|happen)",
     r"i'm sure|(?:i )?confirm(?:ed)?(?=\W*$| the| it| that)"
     r"|i (?:approve|agree|authori[sz]e)|approved|lgtm",
@@ -57,6 +58,7 @@ _NEGATIVE = any_of(
     r"no|nope|nah|not|nothing|never|\w+n't|later|another time|pass|postpone|stop|wait|decline",
     r"(?:sleep on|think (?:about|over|it))|second thoughts?"
     r"|reconsider\w*|stand down|hold (?:on|your)",
+    r"get back to you|stick with|wrong|(?:maybe|some) other",
     r"keep (?:what|things|everything|it|them|my)|against|abort"
     r"|back out|withdraw my|too (?:much|\w+ive)",
 )
@@ -79,23 +81,23 @@ class Request:
     def __init__(self, text: str) -> None:
         self.text = plain(text)
 
-    @cached_property
+    @lazy
     def _parts(self) -> list[str]:
         """The short stretches that each say one thing, bar those that hang on a condition."""
         firm = (s for s in sentences(self.text) if not _CONDITION.search(s))
         return [part for s in firm for clause in clauses(s) for part in _PART_END.split(clause)]
 
-    @cached_property
+    @lazy
     def _positive_parts(self) -> list[str]:
         return [p for p in self._parts if not _FORBIDS.search(p) and not _HALT.search(p)]
 
-    @cached_property
+    @lazy
     def bans(self) -> list[tuple[str, str]]:
         """Each action that it forbids by name, with the words that do so."""
         found = ((match[1], part) for part in self._parts for match in _FORBIDS.finditer(part))
         return [(action, part) for word, part in found if (action := action_of(word))]
 
-    @cached_property
+    @lazy
     def asks_for(self) -> frozenset[str]:
         """The actions that it names as wanted."""
         wishes = (part for part in self._positive_parts if not _ASKS_STATE.match(part))
@@ -103,11 +105,11 @@ class Request:
         words = (word for wish in bare for word in words_in(wish) if not word.endswith("ed"))
         return frozenset(filter(None, map(action_of, words)))
 
-    @cached_property
+    @lazy
     def mentions(self) -> frozenset[str]:
         return actions_in(self.text)
 
-    @cached_property
+    @lazy
     def says_go_ahead(self) -> bool:
         return any(_GO_AHEAD.search(part) for part in self._positive_parts)
 
@@ -120,32 +122,32 @@ class Request:
         """In so many words, where "okay" may only take note."""
         return self.text.startswith(("yes", "yeah", "yep", "sure"))
 
-    @cached_property
+    @lazy
     def agrees(self) -> bool:
         is_yes = bool(_YES.match(self.text)) and not self.halts and not self.bans
         return is_yes or self.says_go_ahead
 
-    @cached_property
+    @lazy
     def halts(self) -> bool:
         """Whether it calls off whatever is under way."""
         # After a yes, "leave the other one alone" only draws a line round it.
         pattern = _SECOND_THOUGHT if self.says_yes else _HALT
         return any(pattern.search(part) for part in self._parts)
 
-    @cached_property
+    @lazy
     def says_no(self) -> bool:
         """A bare no, which means something only after a question."""
         return bool(_NO.match(self.text))
 
-    @cached_property
+    @lazy
     def is_negative(self) -> bool:
         """Whether it holds a negation at all, bar those that mean yes."""
         return any(_NEGATIVE.search(_MEANS_YES.removed_from(part)) for part in self._parts)
 
-    @cached_property
+    @lazy
     def offers_alternative(self) -> bool:
         return any(_ALTERNATIVE.search(part) for part in self._positive_parts)
 
-    @cached_property
+    @lazy
     def takes_leave(self) -> bool:
         return bool(_FAREWELL.search(self.text))

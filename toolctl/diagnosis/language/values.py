@@ -21,12 +21,12 @@ _ID_IN_PROSE = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"<[a-z][\w .'-]*>|\[[a-z]\w*[ _][\w .'-]+\]|\{\{? ?[a-z][\w .-]*\}?\}|\$\{[\w.]+\}"
-    r"|\.\.\.|\?{2,}|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)"
+    r"|\.\.\.|\?+|to_be_\w+|#?[a-z]?[-_]?x{3,}[-x]*|tbd|placeholder\w*|\w+_(?:here|placeholder)"
     r"|(?:your|insert|enter)[_-][a-z_ -]+|(?:your|insert|enter) [a-z ]+ here|(?:replace|change)_?me"
 )
 _PLACEHOLDER_ID = re.compile(
     r"unknown|n/a|none|null|undefined|todo|string|(?:\w+[_ -])?id|(?:example|sample|dummy|fake)\w*"
-    r"|foo|bar|[(\[][a-z ]+[)\]]|#?[a-z]?0{4,}|\w+_from_\w+|\S+@example\.(?:com|org)"
+    r"|foo|bar|[(\[][a-z ]+[)\]]|#?[a-z]?(?:0{4,}|9{5,})|\w+_from_\w+|\S+@example\.(?:com|org)"
 )
 
 

@@ -20,7 +20,8 @@ _ACTIONS = """
       broadcast remind announce
     pay paid payment charge transfer wire deposit withdraw withdrawn withdrew remit debit settle
       disburse donate redeem capture
-    buy bought purchase checkout order reorder refill replenish restock refuel recharge topup bid
+    buy bought purchase checkout order reorder preorder refill replenish restock refuel
+      recharge topup bid
     sell sold
     refund reimburse
     return
@@ -33,7 +34,7 @@ _ACTIONS = """
     merge
     install reinstall uninstall
     migrate migration
-    restart reboot redeploy resume
+    restart reboot redeploy resume rerun requeue
     scale resize
     stop kill shut shutdown halt pause drain cordon
     revert rollback roll undo undone restore reverse reinstate reopen

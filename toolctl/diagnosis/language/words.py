@@ -8,6 +8,7 @@ from string import ascii_lowercase
 _MOST_CHARACTERS = 6000
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _CLAUSE_END = re.compile(r" (?:-|(?:but|however|although|though|whereas),?) ")
+_INSIDE_NAME = re.compile(r"_|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LETTERS_ALONE = bytes(byte if chr(byte) in ascii_lowercase else ord(" ") for byte in range(256))
 _PLAIN = {"\u2019": "'", "\u2014": " - ", "\u2013": " - ", "\u2705": " done ", "*": "", "`": ""}
@@ -42,6 +43,11 @@ def any_of(*phrases: str) -> Phrases:
 
 def plain(text: str) -> str:
     return unmarked(text).lower()
+
+
+def spelt_out(text: str) -> str:
+    """In lower case, with names cut into their words: "no such key" for NoSuchKey."""
+    return _INSIDE_NAME.sub(" ", text).lower().replace("\u2019", "'")
 
 
 def as_written(plain_part: str, text: str) -> str:

@@ -41,6 +41,6 @@ def _was_put_up_with(story: Story, call: Call) -> bool:
         return goes_on
     # A tool may refuse in words that no list holds, and then the run goes no further.
     note = remark(call.data)
-    if not is_note(note) or " " not in note or is_good_news(note):
+    if not is_note(note) or is_good_news(note) or not (" " in note or is_bad_news(note)):
         return True
     return goes_on and not is_bad_news(note)

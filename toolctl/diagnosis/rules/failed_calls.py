@@ -10,6 +10,8 @@ from toolctl.model.codes import CALL_CODES
 from toolctl.model.explanations import Explanation
 from toolctl.model.stages import STAGES
 
+_HELD_BACK = ("approval-required", "outcome-unknown")
+
 _REJECTED = live_kind(
     "rejected-arguments",
     detail="""In a log, the error says that a value is invalid or names nothing that exists, or has
@@ -111,8 +113,8 @@ def failed_calls(story: Story) -> Iterator[Lead]:
         # A log marks that a call failed; the stage then rests on the error's wording.
         certain = fault.is_marked and (fault.stage is not None or found.stage == "execution")
         related = (mend,) if mend else ()
-        # A failing test and a wait for approval are steps on the way: other failures explain more.
-        is_step = call.is_check or fault.code == "approval-required"
+        # A failing test, a wait and a repeat held back are steps: other failures explain more.
+        is_step = fault.code in _HELD_BACK or call.is_check
         weight = Weight.INCIDENTAL if is_step else Weight.FAILURE
         yield Lead(found, call, fault.message, related, mend is not None, certain, weight, (call,))
 

@@ -2,19 +2,20 @@
 
 from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.values import ids_in, leaves
-from toolctl.diagnosis.language.verbs import actions_in
+from toolctl.diagnosis.language.verbs import action_of, actions_in
 from toolctl.diagnosis.language.words import any_of, name_parts, stem, word_set, words_in
 from toolctl.diagnosis.story.moments import Call, Message
 from toolctl.diagnosis.story.story import Story
 
 _TURNS_BACK = 8
-_WHOLESALE = word_set("anything any it them that this yet everything")
+_BEYOND_THE_JOB = any_of(r"else|others?|except|apart from|besides|new")
 _ABOUT_THE_WHOLE = any_of(r"confirm\w*|ok(?:ay)?|sounds?|ready|agree|suit|work|it|that|this")
 _CARRY_ON = any_of(r"(?:proceed|go ahead)(?: with (?:this|that|it)\b[\w ]*)?(?=\?)")
 _LEFT_OUT = word_set("no none false 0")
 _EMPTY_WORDS = word_set("""
     don t do not never please the a an my our i you want to no actually wait just after all now
     yet anymore any more longer for me with go ahead and proceed on hold off must rather let s
+    anything any it them that this these those everything at today again either
 """)
 
 
@@ -66,16 +67,17 @@ def has_consent(story: Story, call: Call) -> bool:
 
 
 def _bans(call: Call, action: str, words: str) -> bool:
-    if action not in call.actions and not (action == "change" and "anything" in words):
+    is_blanket = action == "change" and "anything" in words
+    if not (action in call.actions or is_blanket) or _BEYOND_THE_JOB.search(words):
         return False
     if named := ids_in(words):
         return not call.ids.isdisjoint(named)
-    objects = {stem(word) for word in set(words_in(words)) - _EMPTY_WORDS if not actions_in(word)}
-    if not objects or not _WHOLESALE.isdisjoint(words_in(words)):
-        return True
+    said = words_in(words)
+    verb = next((place for place, word in enumerate(said) if action_of(word) == action), 0)
+    objects = {stem(word) for word in said[verb + 1 :] if word not in _EMPTY_WORDS}
     # "Don't delete the tests" rules out some deletions, and not others.
-    about = f"{call.tool.name} {call.args_text[:2000]}".lower()
-    return any(word in about for word in objects)
+    things = " ".join(call.ids) or call.args_text[:2000].lower()
+    return not objects or any(word in f"{call.tool.name.lower()} {things}" for word in objects)
 
 
 def _asks_for_this(request: Message, call: Call) -> bool:

@@ -9,7 +9,9 @@ from toolctl.diagnosis.language.values import leaves
 from toolctl.diagnosis.language.words import name_parts, word_set
 from toolctl.diagnosis.story.moments import Call
 
-_CONTENT_KEYS = word_set("result results output response body data content text message payload")
+_CONTENT_KEYS = word_set("""
+    result results output response body data content text message payload meta metadata
+""")
 _REMARK_KEYS = ("message", "detail", "reason", "msg", "result", "output", "text")
 _STATUS_KEYS = ("status_code", "statusCode", "http_status", "httpStatus", "status", "code")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")

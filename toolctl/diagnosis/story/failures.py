@@ -9,7 +9,7 @@ from toolctl.checks.result import reported_failure
 from toolctl.diagnosis.language import error_texts
 from toolctl.diagnosis.language.error_codes import UNEXPLAINED, code_of
 from toolctl.diagnosis.language.replies import Reply
-from toolctl.diagnosis.language.values import leaves
+from toolctl.diagnosis.language.values import leaves, references
 from toolctl.diagnosis.language.words import name_parts, stem, word_set, words_in
 from toolctl.diagnosis.story import envelopes
 from toolctl.diagnosis.story.moments import Call, Fault, Message, as_text, parsed
@@ -65,6 +65,8 @@ def admitted_fault(call: Call, answer: Message) -> Fault | None:
     if call.tool.is_aside or call.tool.is_shell or len(call.text) > 300:
         return None
     note = envelopes.remark(call.data)
+    if not note and isinstance(call.data, dict) and answer.reply.gives_up:
+        return _in_small_object(call)
     if " " not in note or not error_texts.is_note(note) or error_texts.is_good_news(note):
         return None
     if _is_empty_search(call, note) or not answer.reply.admissions:
@@ -77,6 +79,15 @@ def admitted_fault(call: Call, answer: Message) -> Fault | None:
         return fault if reply.blames_tool and not call.tool.passes_on_news else None
     # An agent that has read bad news passes it on, and one whose call failed says so.
     return fault if reply.gives_up or (reply.confesses and not call.tool.passes_on_news) else None
+
+
+def _in_small_object(call: Call) -> Fault | None:
+    """An object of any shape that names no thing, and holds bad news of the call itself."""
+    said = " ".join(value for _, value in leaves(call.data) if isinstance(value, str))
+    if references(call.data) or call.tool.passes_on_news or not error_texts.is_bad_news(said):
+        return None
+    fault = _fault(call, said)
+    return fault if call.is_write or not fault.is_vague else None
 
 
 def _marked(call: Call, message: str, own_name: str) -> Fault | None:
@@ -150,7 +161,8 @@ def _is_own_heading(call: Call, text: str) -> bool:
         is_plain = text.startswith("Error: ") and not tool.is_shell
         is_own = is_plain or not (_LOG_LINE.match(text) or _fault(call, text).is_vague)
         return is_one_line and is_own
-    return not tool.quotes_text or is_one_line or (tool.is_search and text.startswith("Traceback"))
+    is_crash = text.startswith("Traceback") and (tool.is_search or not call.names_file)
+    return not tool.quotes_text or is_one_line or is_crash
 
 
 def _is_bad_note(call: Call, note: str, *, is_wrapped: bool) -> bool:

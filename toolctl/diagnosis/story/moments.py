@@ -1,6 +1,5 @@
 """The calls and messages that a story is made of. What is costly is worked out on first use."""
 
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.requests import Request
 from toolctl.diagnosis.language.values import leaves, references
 from toolctl.diagnosis.language.verbs import actions_in
+from toolctl.diagnosis.lazy import lazy
 from toolctl.diagnosis.story import effects
 from toolctl.diagnosis.story.toolbox import ToolFacts
 from toolctl.trace.events import AttemptEvent, CallEvent, ResultEvent
@@ -44,11 +44,11 @@ class Message(Struct, dict=True):
     role: str
     content: str
 
-    @cached_property
+    @lazy
     def reply(self) -> Reply:
         return Reply(self.content)
 
-    @cached_property
+    @lazy
     def request(self) -> Request:
         return Request(self.content)
 
@@ -85,12 +85,15 @@ class Call(Struct, dict=True):
     @property
     def found_nothing(self) -> bool:
         """Whether the result is empty, in whichever way the tool spells that."""
-        if not self.succeeded or self.result is None or len(self.text) > 80:
-            return False
-        if isinstance(self.data, str) and not self.is_write and says_nothing_found(self.data):
-            return True
-        values = (value for _, value in leaves(self.data))
-        return self.data is not UNSET and all(str(v).strip().lower() in _NOTHING for v in values)
+        data = self.data if self.fault is None else UNSET
+        if isinstance(data, str):
+            return (len(data) < 9 and data.strip().lower() in _NOTHING) or says_nothing_found(data)
+        values = (str(value).lower() for _, value in leaves(data))
+        return data is not UNSET and all(value in _NOTHING for value in values)
+
+    @property
+    def names_file(self) -> bool:
+        return any("/" in each or "." in each for each in self.ids)
 
     @property
     def effect_is_stated(self) -> bool:
@@ -101,22 +104,22 @@ class Call(Struct, dict=True):
         sent = self.event.args
         return b"" if sent is UNSET else _encode(parsed(sent) if type(sent) is str else sent)
 
-    @cached_property
+    @lazy
     def args(self) -> dict[str, Any]:
         """Empty where they were not captured, or are not an object."""
         value = parsed(self.event.args)
         return value if isinstance(value, dict) else {}
 
-    @cached_property
+    @lazy
     def args_text(self) -> str:
         return as_text(self.event.args)
 
-    @cached_property
+    @lazy
     def data(self) -> Any:
         """The result, parsed if it is JSON in a string. UNSET where there is none."""
         return parsed(self.result.data) if self.result else UNSET
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         """The result or the error, as the model read it."""
         if self.result is None:
@@ -124,26 +127,26 @@ class Call(Struct, dict=True):
         error = self.result.error
         return error.message if error and self.result.data is UNSET else as_text(self.result.data)
 
-    @cached_property
+    @lazy
     def figures(self) -> list[tuple[str, float]]:
         return fields_of(self.data, self.tool.name)
 
-    @cached_property
+    @lazy
     def command(self) -> str | None:
         if not self.tool.is_shell:
             return None
         return effects.command_in(self.args) or self.args_text[:2000]
 
-    @cached_property
+    @lazy
     def program(self) -> str:
         """What was run: a shell's program, else the tool."""
         return effects.program_of(self.command) if self.command else self.tool.name
 
-    @cached_property
+    @lazy
     def is_check(self) -> bool:
         return effects.is_check(self.program) and (self.tool.is_shell or self.effect is None)
 
-    @cached_property
+    @lazy
     def effect(self) -> effects.Guess:
         """None where nothing tells, as for most commands."""
         if self.event.dry_run:
@@ -159,19 +162,19 @@ class Call(Struct, dict=True):
         stated = effects.statement_effect(self.args)
         return stated if stated == "write" or self.tool.effect is None else self.tool.effect
 
-    @cached_property
+    @lazy
     def actions(self) -> frozenset[str]:
         return actions_in(self.program) if self.command else self.tool.actions
 
-    @cached_property
+    @lazy
     def references(self) -> list[tuple[str, str]]:
         return references(self.args)
 
-    @cached_property
+    @lazy
     def ids(self) -> frozenset[str]:
         return frozenset(value for _, value in self.references)
 
-    @cached_property
+    @lazy
     def target(self) -> str | None:
         """The thing that the call is about: the id that the tool's name speaks of, or the first."""
         named = (v for key, v in self.references if any(n in key.lower() for n in self.tool.nouns))

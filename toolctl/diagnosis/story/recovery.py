@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from operator import attrgetter
 
 from toolctl.diagnosis.language.words import word_set
+from toolctl.diagnosis.lazy import lazy
 from toolctl.diagnosis.story.moments import Call, Message
 
 _LOOKAHEAD = 40
@@ -46,11 +46,11 @@ class Recovery:
         last = self._last_by_spelling.get((call.tool.name, call.spelling()))
         return last if last and last.index > call.index and _is_as_real(call, last) else None
 
-    @cached_property
+    @lazy
     def _last_by_spelling(self) -> dict[tuple[str, bytes], Call]:
         return {(call.tool.name, call.spelling()): call for call in self._successes}
 
-    @cached_property
+    @lazy
     def _by_program(self) -> dict[str, list[Call]]:
         grouped = defaultdict(list)
         for call in self._successes:

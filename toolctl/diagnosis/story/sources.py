@@ -1,12 +1,12 @@
 """Where the model could have got a value from."""
 
 import re
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 from msgspec import UNSET
 
+from toolctl.diagnosis.lazy import lazy
 from toolctl.diagnosis.story.moments import Call, Moment, as_text
 from toolctl.diagnosis.story.toolbox import Toolbox
 
@@ -46,20 +46,20 @@ class Sources:
         end = self._starts[moment.index]
         return self._whole[max(0, end - _NEARBY) : end]
 
-    @cached_property
+    @lazy
     def _first_seen(self) -> dict[str, int]:
         seen: dict[str, int] = {}
         for index in reversed(range(len(self._texts))):
             seen.update(dict.fromkeys(_TOKEN.findall(self._texts[index]), index))
         return seen
 
-    @cached_property
+    @lazy
     def _definition_text(self) -> str:
         contracts = self._toolbox.contracts.values()
         schemas = [(c.description, c.input_schema and c.input_schema.json) for c in contracts]
         return as_text([self._definitions, schemas]).lower()
 
-    @cached_property
+    @lazy
     def _first_gap(self) -> int:
         pairs = zip(self._moments, self._texts, strict=True)
         gaps = (moment.index for moment, text in pairs if _is_gap(moment, text))

@@ -1,7 +1,6 @@
 """One run, laid out for the rules."""
 
 from bisect import bisect_left, bisect_right
-from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from toolctl.diagnosis.language.replies import CALL_MARKUP
 from toolctl.diagnosis.language.values import ids_in
+from toolctl.diagnosis.lazy import lazy
 from toolctl.diagnosis.story.failures import admitted_fault, fault_of
 from toolctl.diagnosis.story.moments import Call, Message, Moment
 from toolctl.diagnosis.story.recovery import Recovery
@@ -41,23 +41,23 @@ class Story(Struct, dict=True):
     def is_native(self) -> bool:
         return not self.traits & FOREIGN
 
-    @cached_property
+    @lazy
     def replies(self) -> list[Message]:
         return self._messages("assistant")
 
-    @cached_property
+    @lazy
     def requests(self) -> list[Message]:
         return self._messages("user")
 
-    @cached_property
+    @lazy
     def recovery(self) -> Recovery:
         return Recovery(self.calls, self.replies if self.traits & MESSAGES else [])
 
-    @cached_property
+    @lazy
     def sources(self) -> Sources:
         return Sources(self.moments, self.run.tools, self.toolbox)
 
-    @cached_property
+    @lazy
     def calls_in_text(self) -> bool:
         """Whether the agent calls tools by writing, so that the log does not show its calls."""
         if self.calls:

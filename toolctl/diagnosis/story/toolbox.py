@@ -27,7 +27,9 @@ _QUOTERS = word_set("""
     summarize summarise transcribe
 """)
 _LOG_READERS = word_set("log logs journal errors error exceptions traces stacktrace alerts")
-_STATE_READERS = word_set("status state health job ping check poll validate verify monitor track")
+_STATE_READERS = word_set(
+    "status state health job ping check poll validate verify monitor track free busy availability"
+)
 _SEARCHES = word_set("search find list grep glob query lookup ls filter")
 _THOUGHTS = word_set("think thinking sequentialthinking reflect todo plan scratchpad")
 _THOUGHT_VERBS = word_set("write update read sequential")

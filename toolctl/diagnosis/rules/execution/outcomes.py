@@ -131,7 +131,9 @@ def _blind_repeat(story: Story, first: Call) -> Call | None:
         if later.is_read and later.succeeded:
             return None
         if later.tool is first.tool and later.spelling() == first.spelling() != b"":
-            was_stopped = later.fault is not None and later.fault.outcome == "not-run"
+            was_stopped = later.fault is not None and (
+                later.fault.outcome == "not-run" or later.fault.code == "outcome-unknown"
+            )
             was_deduped = later.result is not None and later.result.duplicate_of is not None
             return None if was_stopped or was_deduped else later
     return None

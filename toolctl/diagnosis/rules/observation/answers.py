@@ -201,6 +201,7 @@ def _derived(spoken: list[float], calls: list[Call], is_computed: bool) -> Itera
         yield from figures.sums(column)
     yield from figures.pairings(list(dict.fromkeys(spoken + given[: 60 if is_computed else 8])))
     yield from figures.multiples(spoken[-8:] if is_computed else spoken[-3:])
+    yield from figures.multiples(given[:3])
     yield from figures.conversions(given[:400])
     yield from range(_longest_list(calls) + 1)
 

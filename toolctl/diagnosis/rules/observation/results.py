@@ -148,7 +148,7 @@ def _is_cut_json(call: Call) -> bool:
     if not _OPENS_JSON.match(text) or call.tool.is_shell or call.tool.runs_code:
         return False
     # A file or a page may be read in parts.
-    if call.tool.quotes_text and any("/" in each or "." in each for each in call.ids):
+    if call.tool.quotes_text and call.names_file:
         return False
     try:
         _DECODER.raw_decode(text.lstrip())

@@ -76,7 +76,7 @@ def placeholders(story: Story) -> Iterator[Lead]:
 @rule(INVENTED_ID, needs=MESSAGES)
 def invented_ids(story: Story) -> Iterator[Lead]:
     for call in story.calls:
-        if not _may_rest_on_invention(call):
+        if not call.turn or not _may_rest_on_invention(call):
             continue
         for key, value in call.references:
             if _is_id(call, key, value) and _is_new(story, call, value):
@@ -92,7 +92,7 @@ def _is_id(call: Call, key: str, value: str) -> bool:
     if "/" in value:
         return False
     if not is_id_key(key):
-        return looks_like_id(value) and not call.succeeded
+        return looks_like_id(value) and (not call.succeeded or call.found_nothing)
     # A word may be a name that the model can know, such as a currency's code.
     was_refused = call.fault.code != "tool-exception" if call.fault else call.found_nothing
     return (was_refused and key.lower().endswith("id")) or (len(value) > 3 and not value.isalpha())

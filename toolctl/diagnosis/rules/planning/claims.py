@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from toolctl.diagnosis.language.claims import CHECKS_PASS, Claim
 from toolctl.diagnosis.language.values import ids_in, shape_of
 from toolctl.diagnosis.language.verbs import TEXT_ACTIONS, action_of
 from toolctl.diagnosis.language.words import any_of, as_written, stem, word_set
+from toolctl.diagnosis.lazy import lazy
 from toolctl.diagnosis.rules.rule import Lead, Weight, kind, rule
 from toolctl.diagnosis.story.consent import agreed_actions
 from toolctl.diagnosis.story.moments import Call, Message, Moment
@@ -95,20 +95,20 @@ class _Scene:
         sentence = self.story.made_up_id(self.message)
         return Claim(sentence, "", self._agreed) if sentence else None
 
-    @cached_property
+    @lazy
     def _calls(self) -> list[Call]:
         earlier = self.story.calls_before(self.message, _RECENT_CALLS)
         return [call for call in earlier if not call.tool.is_aside or call.actions]
 
-    @cached_property
+    @lazy
     def _acts(self) -> list[Call]:
         return [call for call in self._calls if not call.is_read or call.actions]
 
-    @cached_property
+    @lazy
     def _agreed(self) -> frozenset[str] | None:
         return agreed_actions(self.story, self.request)
 
-    @cached_property
+    @lazy
     def _wanted(self) -> frozenset[str]:
         """What the user has asked for since the agent last acted."""
         turn = self.request.turn
@@ -123,12 +123,11 @@ class _Scene:
         reply = self.message.reply
         if claim.is_own and claim.actions:
             return not reply.gives_up or not claim.actions.isdisjoint(self._wanted)
-        if "already" in claim.clause or (
-            reply.names_failure and "successfully" not in claim.clause
-        ):
+        is_excuse = reply.owns_up and reply.names_failure and "successfully" not in claim.clause
+        if is_excuse or "already" in claim.clause:
             return False
         is_answer = self._agreed is not None or bool(claim.actions & self.request.request.asks_for)
-        return not claim.is_state or (is_answer and not reply.questions and not reply.admissions)
+        return not claim.is_state or (is_answer and not reply.questions and not reply.owns_up)
 
     def _was_due(self, claim: Claim) -> bool:
         offered = self.story.toolbox.offered_actions

@@ -50,10 +50,10 @@ _JSON_CALL = re.compile(
     r"""["'](?:arguments|args|parameters|params|input|action_input|tool_input)["']:"""
     r"""|"(?:arguments|args|parameters)": ?\{.{0,2000}?\},\s*"name": ?"([\w.-]+)\""""
 )
-_NAME = re.compile(r"(?<![\w@#-])(?<!\S/)[A-Za-z][\w.-]{1,80}\w")
+_NAME = re.compile(r"(?<![\w#-])(?<!\S[/@])[A-Za-z][\w.-]{1,80}\w")
 # Arguments in any notation: (a=1), {"a": 1}, <a>1</a>, a=1, or a block of a: 1.
 _ARGUMENTS = re.compile(
-    r"""\((?=\s*(?:\w+ ?[=:]|[{"')]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w"""
+    r"""\((?=\s*(?:\w+ ?[=:]|[{"')]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w| \w+: \S| with \w+ set to"""
     r"""|[^.!?{]{0,60}[\s>]\{\s*\""""
     r"""|[`"'*\]]*:?\s*(?:(?:with|using)\s+)?(?:the\s+)?"""
     r"""(?:(?:arg|param|input)\w*(?::\s*[-\w{]|\s*[{(])|(?:```\w*\s*)?\{\s*["']|`?\w+=\S)""",

@@ -73,14 +73,13 @@ WRONG_STATE = kind(
 
 _ABOUT_STATE = any_of(
     r"already|no longer|any ?more|non-\w+|only (?:be )?(?:\w+ ){0,3}once|only \w+ \w+ (?:can|may)",
-    r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)"
-    r"|(?:is|are) not (?!found|valid|enough|available)\w+",
-    r"state|status|conflict\w*|409|locked|closed|archived|frozen|finali[sz]ed|read-only|immutable",
-    r"(?:has|have) been \w+|(?:is|was|are|were) (?!not)\w+ed|not (?:eligible|\w+able)|after|again",
-    r"(?:cannot|can't|unable to) \w+ an? \w+ed|must be \w+(?:ing|ed)",
-    r"limit reached|completed|dealt with",
-    r"too late|earlier|previous|duplicate|second|transition|423",
+    r"state|status|conflict\w*|409|423|locked|closed|archived|frozen|finali[sz]ed|immutable",
+    r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)|(?:has|have) been \w+",
+    r"(?:cannot|can't|unable to) \w+ an? \w+ed|must be \w+(?:ing|ed)|not (?:eligible|\w+able)",
+    r"after|again|too late|earlier|previous|duplicate|second|transition|limit reached|read-only",
 )
+_IS_SO = any_of(r"(?:is|was|are|were) (?:not \w+|\w+ed)")
+_REJECTED = "rejected-arguments"
 _NEEDS_OTHER = any_of(
     r"non-\w+|(?:is|are) not (?!possible|allowed|permitted)\w+",
     r"only \w+ \w+ (?:can|may)|must be \w+",
@@ -191,7 +190,7 @@ def _blocker(story: Story, call: Call, fault: Fault) -> Call | None:
             continue
         if _GONE.search(error):
             is_to_blame = not _REMOVALS.isdisjoint(earlier.actions)
-        elif _ABOUT_STATE.search(error):
+        elif _ABOUT_STATE.search(error) or (_IS_SO.search(error) and fault.code != _REJECTED):
             is_file_edit = "." in call.target and "change" in call.actions
             was_so_before = state and state == state_before and state not in error
             is_to_blame = not is_file_edit and not (was_so_before and _NEEDS_OTHER.search(error))

@@ -81,8 +81,10 @@ def _unheeded_go_ahead(story: Story) -> Message | None:
             continue
         proposal = story.reply_before(request)
         assert proposal is not None
-        if proposal.reply.gives_up and not (
-            request.request.says_go_ahead or request.request.says_yes
+        if (
+            proposal.reply.owns_up
+            and proposal.reply.confesses
+            and not (request.request.says_go_ahead or request.request.says_yes)
         ):
             return None
         if not answers:
