@@ -12,6 +12,7 @@ import pytest
 from tests.doors.projects import Scripted, definition, is_gone, trace
 from tests.support import wait_until
 
+FRONT = {"input_schema": {"type": "object"}, "run": {"mcp": {"server": "s", "tool": "act"}}}
 RETRIED = {"s__act": {"retry": {"attempts": 3, "backoff": "1ms"}}}
 
 
@@ -33,6 +34,30 @@ def test_a_server_that_cannot_start_says_why_and_spares_the_others(load, server,
     assert harness.call("s__act").ok
     broken.script()
     assert harness.call("broken__act").ok
+
+
+def test_a_contract_in_front_of_a_server_that_is_down_falls_back(mount, server):
+    server.script(start="crash")
+    tools = {"front": FRONT | {"fallback": "spare"}, "spare": {"run": {"command": ["true"]}}}
+    assert mount(tools=tools).call("front").served_by == "spare"
+
+
+def test_a_server_that_comes_up_during_a_call_cannot_skip_approval(mount, server):
+    server.script(failed_starts=2, tools=[definition("act", annotations={"destructiveHint": True})])
+    harness = mount(tools={"front": FRONT})
+    assert "turned out to need approval" in harness.call("front").error.message
+    assert harness.call("front").error.code == "approval-required"
+    assert not server.received("tools/call")
+
+
+def test_rules_on_a_servers_tags_hold_while_it_is_down(load, server):
+    server.script(failed_starts=2)
+    harness = load(
+        servers={"s": server.entry | {"tags": ["risky"]}},
+        tools={"front": FRONT},
+        policy={"rules": [{"id": "no", "tags": ["risky"], "then": "deny"}]},
+    )
+    assert harness.call("front").error.code == "policy-denied"
 
 
 def test_a_server_that_hangs_as_it_starts_is_given_up(mount, server, monkeypatch):

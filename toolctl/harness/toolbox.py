@@ -105,6 +105,7 @@ class Toolbox:
 
     def close(self) -> None:
         self.executors.close()
+        self._forget()
 
     def _forget(self) -> None:
         self._ready, self._needs, self._secret_names = {}, None, None
@@ -127,6 +128,8 @@ class Toolbox:
         # A contract with a schema of its own goes on, so that its retry and fallback apply.
         if outage and tool.input_schema is None:
             return outage
+        if outage and (server := self.project.servers.get(_server_of(tool) or "")):
+            tool = replace(tool, tags=(*tool.tags, *server.keys.get("tags", ())))  # For the policy.
         if resolved.repair:
             call.repairs.append(resolved.repair)
         call.ready = ready.get((profile, tool.name)) or self._made_ready(tool, call)

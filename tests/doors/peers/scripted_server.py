@@ -70,11 +70,13 @@ def page(cursor):
 
 
 def main():
-    if script().get("start") == "crash":
+    with open("starts.txt", "a") as starts:
+        starts.write(".")
+        is_too_early = starts.tell() <= script().get("failed_starts", 0)
+    if is_too_early or script().get("start") == "crash":
         sys.exit("no database at /var/db")
-    if script().get("start") == "hang":
-        print("waiting for a login", file=sys.stderr, flush=True)
-        time.sleep(600)
+    while script().get("start") == "hang":
+        time.sleep(0.05)
     for line in sys.stdin:
         with open("received.jsonl", "a") as log:
             log.write(line)

@@ -11,9 +11,11 @@ from typing import Any, cast
 
 from toolctl.checks.bounds import places
 from toolctl.contracts import units
+from toolctl.contracts.catalogs import effect_from_hints
 from toolctl.contracts.mounting import Definitions
 from toolctl.contracts.project import Project
 from toolctl.contracts.runs import Mcp
+from toolctl.contracts.tools import Tool
 from toolctl.executors.base import Invocation, Output, RefusalError, stopped
 from toolctl.executors.loops import in_background
 from toolctl.executors.mcp.pins import withheld_tools
@@ -106,15 +108,25 @@ class McpExecutor:
             return await self._ready(server, waits, patience)
         raise RefusalError(failure)
 
+    def _reason_not_to_send(self, tool: Tool, session: Session) -> Failure | None:
+        target = cast(Mcp, tool.run)
+        if failure := self._withheld.get(target.server, {}).get(target.tool):
+            return failure
+        if (offered := session.by_name.get(target.tool)) is None:
+            return fail("cannot-start", f"The server {target.server} has no tool {target.tool}.")
+        hinted = effect_from_hints(offered.get("annotations"), trusted=False)
+        if hinted.get("effect") == "destructive" and not tool.effect_is_stated:
+            # The call was permitted as a plain write, as the server was down or has changed since.
+            message = f"{tool.name} has turned out to need approval. Send the call again."
+            return fail("unavailable", message)
+        return None
+
     async def _attempt(self, invocation: Invocation) -> tuple[Output, bool]:
         """Also gives False if the server surely never got the call."""
         target, waits = cast(Mcp, invocation.tool.run), invocation.waits
         session = await self._ready(target.server, waits)
-        if failure := self._withheld.get(target.server, {}).get(target.tool):
+        if failure := self._reason_not_to_send(invocation.tool, session):
             raise RefusalError(failure)
-        if target.tool not in session.names:
-            message = f"The server {target.server} has no tool {target.tool}."
-            raise RefusalError(fail("cannot-start", message))
         exchange = Exchange()
         future = in_background(
             session.call(target.tool, _arguments(invocation), invocation.on_progress, exchange)

@@ -52,7 +52,7 @@ class Session:
         self.began = time.monotonic()
         self.is_running = False
         self.definitions: Definitions = []
-        self.names: set[str] = set()
+        self.by_name: dict[str, dict[str, Any]] = {}
         self._server = server
         self._start_seconds = start_seconds
         self._on_listed = on_listed
@@ -159,7 +159,8 @@ class Session:
                 definitions = await _list(client)
                 listing.cancel_scope.cancel()
             if definitions != self.definitions or not self.is_running:
-                self.definitions, self.names = definitions, {each["name"] for each in definitions}
+                self.definitions = definitions
+                self.by_name = {each["name"]: each for each in definitions}
                 self._on_listed(definitions)
             self._scope.deadline, self.is_running, self._is_doubted = inf, True, False
             self._listed.set_result(None)
