@@ -51,6 +51,7 @@ class Command:
         elapsed = time.perf_counter() - started
         assert p.returncode in self._exits, f"{self._arguments} exited with {p.returncode}"
         assert self._check(output), f"{self._arguments} gave a wrong answer"
+        # Linux starts a child at its parent's peak, so this may overstate a small one.
         self.peak_megabytes = max(self.peak_megabytes, usage.ru_maxrss * 1024 / MILLION)
         return usage.ru_utime + usage.ru_stime if of_cpu else elapsed
 
