@@ -1,5 +1,6 @@
 """What many tests share: the real command, outside programs, and the reference data."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -51,6 +52,11 @@ def unavailable(reason):
 
 def need_program(name):
     return shutil.which(name) or unavailable(f"{name} is not on PATH")
+
+
+def need_cel():
+    if importlib.util.find_spec("cel_expr_python") is None:
+        unavailable("the cel extra is not installed; it has no wheels for Python 3.15")
 
 
 def reference_data(*parts):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import ending
+from tests.support import ending, need_cel
 
 RULES = [
     {"id": "open", "tools": ["pay*"], "then": "allow"},
@@ -16,6 +16,7 @@ RULES = [
 
 @pytest.mark.parametrize("rules", [RULES, RULES[::-1]])
 def test_deny_beats_confirm_beats_allow_and_each_names_its_rule(contracts, trace, rules):
+    need_cel()
     policy = {"policy": {"default": "deny", "rules": rules}}
     harness = contracts(policy, pay={"tags": ["money"]}, repay={})
     calls = [
@@ -50,6 +51,7 @@ def test_deny_beats_confirm_beats_allow_and_each_names_its_rule(contracts, trace
 )
 @pytest.mark.parametrize("then", ["allow", "deny"])
 def test_a_condition_that_cannot_be_judged_refuses(contracts, service, when, args, then):
+    need_cel()
     harness = contracts({"policy": {"rules": [{"when": when, "then": then}]}}, pay={})
     assert (ending(harness.call("pay", args)), service.requests) == ("policy-error not-run", [])
 
@@ -63,6 +65,7 @@ def test_without_the_cel_extra_a_condition_refuses(contracts, tmp_path):
 
 
 def test_policy_judges_the_repaired_arguments_with_their_defaults(contracts):
+    need_cel()
     schema = {"properties": {"amount": {"type": "integer", "default": 500}}}
     rules = [{"when": "args.amount > 100", "then": "deny"}]
     harness = contracts({"policy": {"rules": rules}}, pay={"input_schema": schema})

@@ -107,6 +107,17 @@ def test_no_secret_leaves_through_a_call_that_goes_wrong_or_a_message(tmp_path):
     assert leaks(tmp_path, *results) == []
 
 
+def test_context_that_fills_a_credential_is_secret_unmarked(contracts, service, tmp_path):
+    service.answer("/t", lambda request: str(request.headers))
+    headers = {"Authorization": "Bearer ${context.token}", "X-Team": "${context.team}"}
+    harness = contracts(
+        t={"dedupe": True, "run": {"http": {"url": "${SERVICE}/t", "headers": headers}}}
+    )
+    result = harness.call("t", context={"token": SECRETS["context"], "team": "platform"})
+    assert "X-Team: platform" in result.data
+    assert leaks(tmp_path, result) == []
+
+
 SPELLINGS = [
     str,
     repr,

@@ -126,6 +126,8 @@ def _show_failure(result: Result, error: Failure) -> None:
         (f" ({_OUTCOMES[error.outcome]})", "dim"),
     )
     tell("  ", error.message.replace("\n", "\n  "))
+    if error.code == "missing-prerequisite" and result.run == result.call_id:
+        tell("  ", ("This call is a run of its own. Give both calls the same --run.", "dim"))
     for detail in error.details:
         tell_difference(detail.get("difference", ()))
 

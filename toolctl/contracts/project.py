@@ -99,6 +99,12 @@ class Project:
     def folder(self) -> Path:
         return self.origin.folder
 
+    @cached_property
+    def secret_context(self) -> frozenset[str]:
+        """The context keys that are marked secret, and those that a tool uses as a credential."""
+        marked = frozenset(name for name, key in self.context.items() if key.secret)
+        return marked.union(*(tool.credential_keys for tool in self.tools.values()))
+
     def profile(self, name: str) -> Selection:
         if name not in self.profiles:
             fix = suggestion(name, self.profiles, "profiles")

@@ -70,12 +70,9 @@ def _options(example: dict[str, Any], runs: bool) -> Options:
 
 
 def _stand_in_secrets(pipeline: Pipeline) -> dict[str, Any]:
-    declared = pipeline.toolbox.project.context
-    return {
-        name: _STAND_IN_SECRET
-        for name, key in declared.items()
-        if key.secret and key.type == "string"
-    }
+    project = pipeline.toolbox.project
+    not_text = {name for name, key in project.context.items() if key.type != "string"}
+    return dict.fromkeys(project.secret_context - not_text, _STAND_IN_SECRET)
 
 
 def _fault(expect: dict[str, Any], result: Result, has_data: bool) -> str | None:

@@ -29,10 +29,11 @@ def dedupe_key(call: Call) -> str:
     tool, context = call.tool, call.scope.context
     assert tool.dedupe is not None
     names = call.args if tool.dedupe.key is None else tool.dedupe.key
-    # A rotated token is still the same caller, unless the token is what names the caller.
-    identity = (tool.context_keys & call.scope.public_context.keys()).union(tool.inject.values())
-    if tool.signature is not None and tool.signature.takes_context:
-        identity = identity.union(call.scope.public_context)
+    reads_all = tool.signature is not None and tool.signature.takes_context
+    read = tool.context_keys.union(context if reads_all else ())
+    identity = read.intersection(call.scope.public_context).union(tool.inject.values())
+    # A rotated token is still the same caller, unless nothing else tells callers apart.
+    identity = identity or read & call.scope.own_secrets
     chosen = {name: call.args.get(name) for name in names}
     return digest(tool.name, _sealed(call, chosen), {key: context.get(key) for key in identity})
 

@@ -26,6 +26,8 @@ class Scope:
     """The context without its secrets."""
     redactor: Redactor
     """It learns each secret that a call brings, so later calls and messages cannot leak it."""
+    own_secrets: frozenset[str] = frozenset()
+    """The secret context keys that this caller gave, where the others are the whole process's."""
 
 
 def new_run_id() -> str:
@@ -44,10 +46,12 @@ def open_scope(
     if not given and not project.context:
         return Scope(run, profile, {}, {}, known_secrets)
     context = _context(project.context, given or {})
-    secret = [name for name in context if name in project.context and project.context[name].secret]
+    secret = project.secret_context.intersection(context)
     redactor = known_secrets.including(texts_of([context[name] for name in secret]))
     public = {name: value for name, value in context.items() if name not in secret}
-    return Scope(run, profile, context, redactor.value(public), redactor)
+    return Scope(
+        run, profile, context, redactor.value(public), redactor, secret.intersection(given or ())
+    )
 
 
 def _context(declared: Mapping[str, ContextKey], given: Mapping[str, Any]) -> dict[str, Any]:

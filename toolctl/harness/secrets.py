@@ -30,8 +30,8 @@ def project_secrets(project: Project) -> Iterator[str]:
         yield from _settings_secrets(server.keys)
     for caller in project.callers.values():
         yield from _settings_secrets({"token": caller.token})
-    for key in project.context.values():
-        if key.secret and key.env:
+    for name, key in project.context.items():
+        if name in project.secret_context and key.env:
             yield os.environ.get(key.env, "")
 
 

@@ -38,7 +38,8 @@ class SqliteStore:
         if not self._file.exists():
             self.close()
             if not may_create:
-                return self._open(":memory:")
+                self._connection, self._identity = self._open(":memory:"), None
+                return self._connection
             self._create_owner_only()
         # A connection must not cross a fork, nor outlive its file.
         identity = os.getpid(), self._file.stat().st_ino
@@ -53,7 +54,7 @@ class SqliteStore:
 
     def _open(self, name: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            name, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            name, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             _use_wal(connection)
