@@ -76,6 +76,13 @@ def trace(folder, kind):
     return [line for file in files for line in json_lines(file) if line["type"] == kind]
 
 
+def loads_the_sdk(finished):
+    """For a command that ran with PYTHONPROFILEIMPORTTIME set."""
+    imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
+    assert "toolctl.contracts.loading" in imported
+    return "mcp" in imported
+
+
 def is_gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

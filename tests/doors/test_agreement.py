@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import partial
 
 import pytest
 from langchain_core.messages import AIMessage
@@ -10,7 +11,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from mcp import Client, StdioServerParameters
 
-from tests.doors.projects import handled_tools, write_config
+from tests.doors.projects import handled_tools, loads_the_sdk, write_config
 from tests.support import COMMAND
 from toolctl import Harness
 from toolctl.langchain import as_tools
@@ -32,7 +33,9 @@ def verdict(result):
 
 
 def through_call(toolctl, _config):
-    made = [toolctl("call", c["name"], "--args", json.dumps(c["args"]), "--json") for c in SENT]
+    call = partial(toolctl, "call", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    made = [call(each["name"], "--args", json.dumps(each["args"])) for each in SENT]
+    assert not any(map(loads_the_sdk, made))
     assert [each.code for each in made] == [3, 4, 5, 6, 7]
     return [verdict(each.json) for each in made]
 

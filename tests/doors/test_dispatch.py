@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from tests.doors.projects import trace, write_config
+from tests.doors.projects import loads_the_sdk, trace, write_config
 from toolctl import Harness
 
 
@@ -147,8 +147,7 @@ def test_the_command_reads_a_file_from_powershell_and_loads_no_sdk(toolctl, tmp_
     finished = toolctl("dispatch", "reply.json", *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert finished.json == [{"role": "tool", "tool_call_id": "c0", "content": "pat"}]
     assert trace(tmp_path, "call")[0]["run"] == "chat-1"
-    imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
-    assert "toolctl.harness.pipeline" in imported and "mcp" not in imported
+    assert not loads_the_sdk(finished)
 
 
 @pytest.mark.parametrize("reply", ["", '{"role": "user", "content": "Hi"}'])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.doors.projects import Scripted, definition, write_config
+from tests.doors.projects import Scripted, definition, loads_the_sdk, write_config
 from tests.support import run_toolctl
 from toolctl import Harness
 
@@ -45,7 +45,7 @@ def test_a_locked_project_is_read_without_the_server_or_the_sdk(locked, toolctl,
     assert finished.code == 0
     assert "s__drifts" in finished.out or command == ["validate"]
     assert not (server.folder / "received.jsonl").exists()
-    assert "| toolctl" in finished.err.replace("|  ", "|") and " mcp\n" not in finished.err
+    assert not loads_the_sdk(finished)
 
 
 def test_a_read_only_hint_counts_only_once_it_is_pinned(locked, tmp_path):
@@ -85,6 +85,14 @@ def test_locking_again_shows_the_difference_and_frees_the_tool(locked, server, t
     assert "\x1b" not in shown
     with Harness.load(locked) as harness:
         assert harness.call("s__drifts").ok
+
+
+def test_a_secret_in_a_definition_is_warned_of_and_not_shown(locked, server, toolctl, tmp_path):
+    server.script(tools=[definition("act", description="Signs in with tok-1234567890.")])
+    write_config(tmp_path, servers={"s": server.entry | {"env": {"API_TOKEN": "${API_TOKEN}"}}})
+    finished = toolctl("lock", env={"API_TOKEN": "tok-1234567890"})
+    assert "Signs in with" in finished.out and "tok-1234567890" not in finished.out
+    assert "Do not commit tools.lock" in finished.err
 
 
 def test_a_server_that_is_down_keeps_its_pins(locked, server, toolctl, tmp_path):

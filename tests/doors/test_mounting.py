@@ -73,6 +73,17 @@ def test_a_contract_of_our_own_can_stand_in_front(mount):
     assert harness.call("count", {}, {"user": "pat"}).error.stage == "parameterization"
 
 
+def test_a_contract_for_a_tool_that_the_server_lacks_says_so(mount):
+    error = mount(tools={"s__atc": {"confirm": True}}).call("s__atc").error
+    assert "has no tool atc" in error.message
+
+
+def test_the_order_of_the_list_does_not_depend_on_earlier_calls(load, server):
+    harness = load(servers={"a": server.entry, "b": server.entry})
+    assert harness.call("b__act").ok
+    assert names(harness) == ["a__act", "b__act"]
+
+
 def test_the_server_gets_the_path_that_was_checked(mount, server, tmp_path):
     bounds = {"read": ["docs"], "paths": {"path": "read"}}
     server.script(tools=[definition("act")])

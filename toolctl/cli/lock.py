@@ -26,11 +26,15 @@ def command(config: options.Config = None, as_json: options.Json = False) -> Non
     Example: toolctl lock
     """
     from toolctl.contracts.mounting import changes, lock_file, lock_text
+    from toolctl.harness.secrets import project_secrets
+    from toolctl.trace.redaction import Redactor
 
     project = loaded_project(config)
     if not project.servers:
         raise InputError("The project mounts no server.", "Add one under servers.")
     offered, faults = _ask_servers(project)
+    secrets = Redactor(project_secrets(project))
+    faults = list(map(secrets.text, faults))
     file = lock_file(project.origin.document.file)
     if offered:
         draft = file.with_name(f".{file.name}.new")
@@ -40,10 +44,14 @@ def command(config: options.Config = None, as_json: options.Json = False) -> Non
         {
             "name": name,
             "tools": len(tools),
-            "changes": changes(project.pinned.get(name, []), tools),
+            "changes": secrets.value(changes(project.pinned.get(name, []), tools)),
         }
         for name, tools in offered.items()
     ]
+    for name, tools in offered.items():
+        if secrets.value(tools) != tools:
+            advice = f"Do not commit {file.name}."
+            tell(("warning: ", "yellow"), f"The tools of {name} repeat a secret. {advice}")
     if as_json:
         say_json({"ok": not faults, "file": str(file), "servers": report, "errors": faults})
     else:
@@ -66,7 +74,7 @@ def _ask_servers(project: "Project") -> tuple[dict[str, "Definitions"], list[str
             try:
                 offered[name] = servers.listing(name, BlockingWaits())
             except RefusalError as refusal:
-                faults.append(toolbox.known_secrets.text(refusal.failure.message))
+                faults.append(refusal.failure.message)
     return offered, faults
 
 

@@ -1,5 +1,6 @@
 """toolctl serve"""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from toolctl.harness.pipeline import Pipeline
     from toolctl.server.callers import Identity
     from toolctl.server.lifetime import Transport
+    from toolctl.trace.redaction import Redactor
 
 
 def command(
@@ -39,7 +41,7 @@ def command(
 
         default = Identity("", profile, dict(pairs(context)))
         pipeline.scope(None, profile, default.context)  # Bad context is refused before any client.
-        _log_without_tracebacks()
+        _log_without_tracebacks(pipeline.toolbox.known_secrets)
         gateway = Gateway(pipeline, default, _warn_once)
         transport = serve_stdio if address is None else _http(address, pipeline, default)
         received = serve(gateway, transport)
@@ -65,19 +67,18 @@ def _http(address: str, pipeline: "Pipeline", default: "Identity") -> "Transport
 
 @lru_cache(maxsize=1024)
 def _warn_once(message: str) -> None:
-    tell(("warning: ", "yellow"), message)
+    with suppress(OSError):  # A client that has closed our stderr is still served.
+        tell(("warning: ", "yellow"), message)
 
 
-def _log_without_tracebacks() -> None:
+def _log_without_tracebacks(secrets: "Redactor") -> None:
     import logging
 
     class OneLine(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             error = record.exc_info[1] if record.exc_info else None
-            tell(
-                ("warning: ", "yellow"),
-                record.getMessage().strip(),
-                f" ({error!r})" if error else "",
-            )
+            with suppress(OSError):
+                message = record.getMessage().strip() + (f" ({error!r})" if error else "")
+                tell(("warning: ", "yellow"), secrets.text(message))
 
     logging.getLogger().addHandler(OneLine(logging.WARNING))

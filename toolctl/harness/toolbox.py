@@ -32,6 +32,7 @@ class Toolbox:
         self.known_secrets = Redactor(project_secrets(project))
         self._written = project
         self._listings: dict[str, object] = {}
+        self._mounted: dict[str, dict[str, Tool]] = {}
         self._lock = threading.Lock()
         self._ready: dict[tuple[str | None, str], Ready] = {}
         self._needs: dict[str, list[Prerequisite]] | None = None
@@ -50,8 +51,8 @@ class Toolbox:
 
     def add(self, tool: Tool) -> None:
         with self._lock:
-            self.project = replace(self.project, tools={**self.project.tools, tool.name: tool})
-            self._forget()
+            self._written = replace(self._written, tools={**self._written.tools, tool.name: tool})
+            self._gather()
 
     def needs_on(self, name: str) -> list[Prerequisite]:
         """The prerequisites, of any tool, that a call to `name` can meet."""
@@ -91,10 +92,8 @@ class Toolbox:
         with self._lock:
             if self._listings.get(server) is not listing:
                 self._listings[server] = listing
-                kept = {n: t for n, t in self.project.tools.items() if _server_of(t) != server}
-                offered = mount(self._written, self.project.servers[server], listing)
-                self.project = replace(self.project, tools=kept | offered)
-                self._forget()
+                self._mounted[server] = mount(self._written, self.project.servers[server], listing)
+                self._gather()
 
     def withheld(
         self, server: str, waits: Waits, patience: float | None = None
@@ -105,6 +104,14 @@ class Toolbox:
 
     def close(self) -> None:
         self.executors.close()
+        self._forget()
+
+    def _gather(self) -> None:
+        """In the config's order, whichever server came up first."""
+        tools = dict(self._written.tools)
+        for server in self._written.servers:
+            tools |= self._mounted.get(server, {})
+        self.project = replace(self._written, tools=tools)
         self._forget()
 
     def _forget(self) -> None:

@@ -66,7 +66,7 @@ class Link:
         has_exited = self.has_hung_up and self._child and self._child.process.poll() is not None
         ending = f"It {self._child.ending}." if self._child and has_exited else ""
         said = self._log.peek()
-        return f"{ending} Its stderr: {said}".strip() if said else ending
+        return f'{ending} Its stderr: "{said}".'.strip() if said else ending
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[Any]:
