@@ -223,3 +223,22 @@ def test_bedrock_results_keep_their_json_and_status(tmp_path):
 def test_content_that_was_not_recorded_is_unset(tmp_path):
     run = only_run(tmp_path, [asks({"id": "a", "function": {"name": "f"}}), {"role": "tool"}])
     assert pairs(run) == [("f", UNSET, UNSET, None)]
+
+
+@pytest.mark.parametrize(
+    ("sent", "ended"),
+    [
+        ({"input": {"sku": "B"}}, {"output": {"type": "error-text", "value": "down"}}),
+        ({"args": {"sku": "B"}}, {"result": "down", "isError": True}),
+    ],
+)
+def test_vercel_ai_messages(tmp_path, sent, ended):
+    named = {"toolCallId": "c1", "toolName": "get_stock"}
+    asked = [{"type": "text", "text": "Looking."}, {"type": "tool-call", **named, **sent}]
+    answered = [{"type": "tool-result", **named, **ended}]
+    messages = [
+        HELLO,
+        {"role": "assistant", "content": asked},
+        {"role": "tool", "content": answered},
+    ]
+    assert pairs(only_run(tmp_path, messages)) == [("get_stock", {"sku": "B"}, "down", False)]

@@ -66,7 +66,8 @@ FORMATS: tuple[Format, ...] = (
     Scattered("LangSmith runs", langsmith.recognises, langsmith.records),
     Scattered("OpenTelemetry GenAI, OpenInference", wrappers.recognises, wrappers.records),
     Whole(
-        "OpenAI Chat, OpenAI Responses, Anthropic Messages, Gemini, Bedrock or LangChain messages",
+        "OpenAI Chat, OpenAI Responses, Anthropic Messages, Gemini, Bedrock, Vercel AI SDK or "
+        "LangChain messages",
         conversations.recognises,
         conversations.runs,
     ),

@@ -13,6 +13,7 @@ from toolctl.providers import (
     langchain,
     openai_chat,
     openai_responses,
+    vercel,
 )
 from toolctl.providers.parts import Call, Json, Part, mapping, objects
 
@@ -38,6 +39,7 @@ APIS: tuple[Api, ...] = (
     gemini_interactions,
     anthropic,
     bedrock,
+    vercel,
     openai_responses,
     openai_chat,
 )
