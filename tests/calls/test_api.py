@@ -179,16 +179,17 @@ def test_a_function_has_a_timeout_only_if_it_declares_one(load):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_child_uses_workers_of_its_own(load):
+def test_a_forked_child_has_workers_and_ids_of_its_own(load):
     harness = load("tools: {t: {run: {python: 'os:getppid'}}}")
     parent_of_worker = harness.call("t").data
     fork = multiprocessing.get_context("fork")
     answers = fork.SimpleQueue()
-    child = fork.Process(target=lambda: answers.put(harness.call("t").data))
+    child = fork.Process(target=lambda: answers.put(harness.call("t")))
     child.start()
-    assert answers.get() == child.pid != parent_of_worker
+    theirs, ours = answers.get(), harness.call("t")
     child.join()
-    assert harness.call("t").data == parent_of_worker
+    assert (theirs.data, ours.data) == (child.pid, parent_of_worker)
+    assert theirs.call_id != ours.call_id
 
 
 ANYTHING = st.recursive(

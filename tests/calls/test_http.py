@@ -128,6 +128,13 @@ def test_a_redirect_stays_on_the_listed_hosts_and_takes_no_body_elsewhere(http, 
     assert other.requests == []
 
 
+@pytest.mark.parametrize(("status", "outcome"), [(303, "unknown"), (307, "failed")])
+def test_a_write_may_have_acted_before_it_pointed_to_a_page(http, service, status, outcome):
+    service.answer("/t", Reply(status=status, headers={"Location": "/made"}))
+    service.answer("/made", Reply(status=404))
+    assert http(request={"json": {}})().error.outcome == outcome
+
+
 def test_a_redirect_loop_ends(http, service):
     service.answer("/t", Reply(status=302, headers={"Location": "/t"}))
     assert "redirected more than" in http()().error.message

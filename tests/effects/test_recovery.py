@@ -79,6 +79,17 @@ def test_a_fallback_goes_through_policy_and_cannot_circle(contracts, service, un
     assert (ending(harness.call("ping")), service.requests) == ("unavailable not-run", [])
 
 
+@pytest.mark.parametrize("resumed_first", [True, False])
+def test_a_fallback_that_waits_for_approval_shares_the_calls_key(contracts, service, resumed_first):
+    service.answer("/ticket", Reply(status=503), "opened")
+    ticket = {"dedupe": True, "idempotent": True, "fallback": "mail"}
+    harness = contracts(ticket=ticket, mail={"confirm": True})
+    harness.approve(approval := harness.call("ticket").error.approval_id)
+    steps = [lambda: harness.resume(approval), lambda: harness.call("ticket")]
+    first, second = (step() for step in (steps if resumed_first else steps[::-1]))
+    assert (first.ok, second.duplicate_of, len(service.requests)) == (True, first.call_id, 2)
+
+
 def test_the_last_poll_is_the_result(contracts, service, tmp_path):
     service.answer("/order", {"job": 7})
     service.answer("/job", {"over": False}, Reply(status=503), {"over": True, "state": "ready"})

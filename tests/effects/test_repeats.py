@@ -30,13 +30,18 @@ def test_users_never_get_each_others_results(contracts):
     assert [each.data["number"] for each in results] == [1, 2, 1]
 
 
-def test_a_token_keeps_callers_apart_only_where_nothing_else_does(contracts):
-    signed = {"url": "${SERVICE}/t", "headers": {"Authorization": "Bearer ${context.token}"}}
+def test_a_token_keeps_callers_apart_unless_an_injected_value_does(contracts):
+    signed = {
+        "url": "${SERVICE}/${context.region}",
+        "headers": {"Authorization": "Bearer ${context.token}"},
+    }
     anonymous = {"dedupe": True, "run": {"http": signed}}
     harness = contracts(anonymous=anonymous, named=anonymous | {"inject": {"by": "user"}})
     for tool, is_repeat in (("anonymous", False), ("named", True)):
-        harness.call(tool, context={"user": "pat", "token": "first-token"})
-        second = harness.call(tool, context={"user": "pat", "token": "second-token"})
+        harness.call(tool, context={"user": "pat", "region": "eu", "token": "first-token"})
+        second = harness.call(
+            tool, context={"user": "pat", "region": "eu", "token": "second-token"}
+        )
         assert bool(second.duplicate_of) == is_repeat
 
 

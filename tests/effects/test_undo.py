@@ -45,10 +45,18 @@ def test_an_undo_goes_through_policy(contracts, service, toolctl):
     waiting = toolctl("undo", harness.call("open", context=PAT).call_id, "--json")
     approval = waiting.json["calls"][0]["result"]["error"]["approval_id"]
     assert (waiting.code, service.sent_to("/close")) == (8, [])
+    assert toolctl("call", "--resume", approval, "--dry-run").code == 0
     harness.approve(approval)
     assert harness.resume(approval).ok
     assert harness.resume(approval).error.code == "approval-spent"
     assert len(service.sent_to("/close")) == 1
+
+
+def test_each_undo_runs_even_if_its_tool_has_dedupe(contracts, service, toolctl):
+    harness = contracts(refund={"undo": {"tool": "cancel"}}, cancel={"dedupe": True})
+    for _ in range(2):
+        assert toolctl("undo", harness.call("refund").call_id).code == 0
+    assert [each.target for each in service.requests] == ["/refund", "/cancel"] * 2
 
 
 def test_an_unknown_call_or_run_is_an_error(contracts, toolctl):

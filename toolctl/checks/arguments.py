@@ -34,7 +34,7 @@ def check_arguments(tool: Tool, sent: Any, *, repair: bool) -> Arguments | Failu
     schema = tool.shown_schema
     if parameter_spellings(schema):
         values = with_own_names(schema, values)
-    fits = values.keys() <= tool.argument_names and schema.accepts(values)
+    fits = tool.argument_names.issuperset(values) and schema.accepts(values)
     if not fits or (repair and None in values.values() and has_stray_null(schema, values)):
         if schema.fault:
             cause = str(schema.fault).partition("\n")[0]

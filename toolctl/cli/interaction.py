@@ -116,7 +116,8 @@ def _notes(result: Result) -> list[str]:
 
 def _show_failure(result: Result, error: Failure) -> None:
     if error.approval_id:
-        tell(("waiting: ", "bold yellow"), f"{result.tool} needs approval ({error.rule})")
+        who = f"{result.tool} failed, and its fallback" if result.attempts else result.tool
+        tell(("waiting: ", "bold yellow"), f"{who} needs approval ({error.rule})")
         tell(f"  toolctl approvals approve {error.approval_id}")
         tell(f"  toolctl call --resume {error.approval_id}")
         return

@@ -3,6 +3,7 @@
 import codecs
 import time
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import cast
@@ -25,6 +26,7 @@ _MOST_REDIRECTS = 10
 _TRANSIENT = frozenset({408, 425, 429, 500, 502, 503, 504})
 # A gateway gave up on the service, which may have acted all the same.
 _UNDECIDED = frozenset({502, 504})
+_SENT_ON_UNTOUCHED = frozenset({307, 308})
 
 
 class HttpExecutor:
@@ -70,6 +72,7 @@ class _Exchange:
         self._tool = tool
         self._was_sent = False
         self._is_abandoned = False
+        self._may_have_acted = False
 
     def abandon(self) -> Outcome:
         # Set before `_was_sent` is read, so a request that we call unsent never leaves.
@@ -83,6 +86,7 @@ class _Exchange:
                 async with aclosing(await self._client.send(request, stream=True)) as response:
                     if response.next_request is None:
                         return await self._read(response)
+                self._may_have_acted |= response.status_code not in _SENT_ON_UNTOUCHED
                 if refusal := self._refuse_redirect(request, response.next_request):
                     return Output(failure=refusal)
                 request = _without_credentials(request, response.next_request)
@@ -109,6 +113,8 @@ class _Exchange:
         if response.is_success:
             return Output() if response.status_code == 204 else body.output(self._tool, encoding)
         failure = _status_failure(response, body.text(encoding).strip())
+        if self._may_have_acted:  # What failed is only the page that the service pointed to.
+            failure = replace(failure, outcome="unknown")
         return Output(failure=failure, retry_after=_retry_after(response))
 
     def _refuse_redirect(self, sent: httpx2.Request, following: httpx2.Request) -> Failure | None:

@@ -92,7 +92,7 @@ class Harness:
     ) -> Result:
         """One call, as a run of its own. `args` may be the raw text that a model sent."""
         scope = self._pipeline.scope(None, self._profile, context)
-        return _call(self._pipeline, scope, tool, args, _options(dry_run, again))
+        return Run(self._pipeline, scope).call(tool, args, dry_run=dry_run, again=again)
 
     async def acall(
         self,
@@ -105,7 +105,7 @@ class Harness:
     ) -> Result:
         """As `call`. Cancelling the task stops the tool."""
         scope = self._pipeline.scope(None, self._profile, context)
-        return await _acall(self._pipeline, scope, tool, args, _options(dry_run, again))
+        return await Run(self._pipeline, scope).acall(tool, args, dry_run=dry_run, again=again)
 
     def definitions(self, provider: str, *, strict: bool = False) -> list[Any]:
         """The tools in the shape of mcp, openai, openai-responses, anthropic or gemini.
@@ -165,12 +165,17 @@ class Run:
     def call(
         self, tool: str, args: Arguments = None, *, dry_run: bool = False, again: bool = False
     ) -> Result:
-        return _call(self._pipeline, self._scope, tool, args, _options(dry_run, again))
+        options = Options(dry_run=dry_run, again=again) if dry_run or again else PLAIN
+        return finish(self._pipeline.make(Call(tool, args, self._scope, BlockingWaits(), options)))
 
     async def acall(
         self, tool: str, args: Arguments = None, *, dry_run: bool = False, again: bool = False
     ) -> Result:
-        return await _acall(self._pipeline, self._scope, tool, args, _options(dry_run, again))
+        options = Options(dry_run=dry_run, again=again) if dry_run or again else PLAIN
+        waits = _loop_waits()()
+        result = await self._pipeline.make(Call(tool, args, self._scope, waits, options))
+        waits.release()
+        return result
 
     def dispatch(self, reply: object) -> list[Any]:
         """Records a model's reply, makes its calls, and gives that provider's result messages."""
@@ -189,23 +194,6 @@ class Run:
 
     def __exit__(self, *_: object) -> None:
         """A run has no end: its id can be taken up again, from any process."""
-
-
-def _options(dry_run: bool, again: bool) -> Options:
-    return Options(dry_run=dry_run, again=again) if dry_run or again else PLAIN
-
-
-def _call(pipeline: Pipeline, scope: Scope, tool: str, args: Arguments, options: Options) -> Result:
-    return finish(pipeline.make(Call(tool, args, scope, BlockingWaits(), options)))
-
-
-async def _acall(
-    pipeline: Pipeline, scope: Scope, tool: str, args: Arguments, options: Options
-) -> Result:
-    waits = _loop_waits()()
-    result = await pipeline.make(Call(tool, args, scope, waits, options))
-    waits.release()
-    return result
 
 
 @cache

@@ -10,6 +10,7 @@ from toolctl.harness.pipeline import Pipeline
 from toolctl.harness.undoing import undo_call
 from toolctl.ledger import approvals
 from toolctl.ledger.approvals import Approval
+from toolctl.ledger.claims import Wanted
 from toolctl.model.results import Result, fail
 from toolctl.model.text import well_formed
 
@@ -59,5 +60,5 @@ async def resume(
         refusal = fail("approval-needs-secret", message)
     scope = pipeline.scope(asked.run, asked.profile, {**asked.context, **(context or {})})
     call = Call(asked.tool, asked.args, scope, waits, options)
-    call.role = "resume"
+    call.role, call.inherited_claims = "resume", [Wanted(*each) for each in asked.claims]
     return await pipeline.make(call, refusal)

@@ -2,9 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from toolctl.checks.admission import Admission
 from toolctl.contracts.tools import Tool
@@ -12,10 +14,15 @@ from toolctl.executors.base import Invocation, Output, Progress
 from toolctl.executors.waiting import Waits
 from toolctl.harness.scope import Scope
 from toolctl.ledger.approvals import Question
+from toolctl.ledger.claims import Wanted
 from toolctl.model.paths import ABSENT
 from toolctl.model.results import Repair, Result
 
 Role = Literal["fallback", "poll", "undo", "resume"]
+
+# Asking the kernel for each call would cost a twentieth of a quick one.
+_spare_ids: list[str] = []
+os.register_at_fork(after_in_child=_spare_ids.clear)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,68 +73,58 @@ class Ready:
     has_secrets: bool
 
 
-class Call:
-    __slots__ = (
-        "args",
-        "attempts",
-        "claims",
-        "duplicate",
-        "id",
-        "is_in_ledger",
-        "key",
-        "options",
-        "origin",
-        "output",
-        "parent",
-        "ready",
-        "ref",
-        "repairs",
-        "role",
-        "rule",
-        "run",
-        "scope",
-        "sent",
-        "sent_name",
-        "served_by",
-        "started",
-        "waits",
-    )  # fmt: skip
+class Call(Struct, eq=False):
+    """Made from the first five fields. The pipeline fills in the rest."""
 
-    def __init__(
-        self, name: str, sent: Any, scope: Scope, waits: Waits, options: Options = PLAIN
-    ) -> None:
-        random = os.urandom(24).hex()
-        self.id = random[:16]
-        self.key = random[16:]
-        self.run = scope.run or self.id
-        self.sent_name = name
-        self.sent = {} if sent is None else sent
-        self.scope = scope
-        self.waits = waits
-        self.options = options
-        self.started = time.perf_counter_ns()
-        self.ref: str | None = None
-        self.role: Role | None = None
-        self.parent: str | None = None
-        self.origin: Call | None = None
-        """The call that this one stands in for, as its fallback."""
-        self.ready: Ready | None = None
-        self.args: dict[str, Any] = {}
-        self.repairs: list[Repair] = []
-        self.rule: str | None = None
-        self.claims: list[tuple[str, float]] = []
-        """The keys that it holds in the ledger, and for how long each keeps its result."""
-        self.attempts = 0
-        self.is_in_ledger = False
-        self.duplicate: Result | None = None
-        self.served_by: str | None = None
-        self.output: Output | None = None
-        """The ending before redaction and truncation."""
+    sent_name: str
+    sent: Any
+    scope: Scope
+    waits: Waits
+    options: Options = PLAIN
+
+    id: str = ""
+    key: str = ""
+    run: str = ""
+    started: int = field(default_factory=time.perf_counter_ns)
+    ref: str | None = None
+    role: Role | None = None
+    parent: str | None = None
+    origin: "Call | None" = None
+    """The call that this one stands in for, as its fallback."""
+    ready: Ready | None = None
+    args: dict[str, Any] = {}
+    repairs: list[Repair] = []
+    rule: str | None = None
+    claims: Sequence[Wanted] = ()
+    """The keys that it holds in the ledger."""
+    inherited_claims: Sequence[Wanted] = ()
+    """A fallback that is resumed alone must hold the keys of the calls that it stands in for."""
+    attempts: int = 0
+    is_in_ledger: bool = False
+    duplicate: Result | None = None
+    served_by: str | None = None
+    output: Output | None = None
+    """The ending before redaction and truncation."""
+
+    def __post_init__(self) -> None:
+        try:
+            random = _spare_ids.pop()
+        except IndexError:
+            *more, random = os.urandom(24 * 64).hex(" ", 24).split()
+            _spare_ids.extend(more)
+        self.id, self.key = random[:16], random[16:]
+        self.run = self.scope.run or self.id
+        if self.sent is None:
+            self.sent = {}
 
     @property
     def tool(self) -> Tool:
         assert self.ready is not None
         return self.ready.tool
+
+    @property
+    def undoes(self) -> str | None:
+        return self.parent if self.role == "undo" else None
 
     @property
     def is_rehearsal(self) -> bool:

@@ -49,7 +49,8 @@ def question_for(call: Call, why: str) -> Question:
         profile=call.scope.profile if call.parent is None else None,
         has_secret=redactor.value(args) != args,
         again=call.options.again,
-        undoes=call.parent if call.role == "undo" else None,
+        undoes=call.undoes,
+        claims=[*call.inherited_claims, *(w for each in call.lineage()[1:] for w in each.claims)],
     )
 
 

@@ -13,6 +13,7 @@ from toolctl.harness.calls import Answer, Call
 from toolctl.harness.consent import Consent, question_for, seek_consent, unusable_approval
 from toolctl.harness.recording import Recorder
 from toolctl.ledger import claims, rates, runs
+from toolctl.ledger.claims import Wanted
 from toolctl.ledger.ledger import Ledger
 from toolctl.ledger.store import Transaction
 from toolctl.model.results import Failure, Result, fail
@@ -70,10 +71,9 @@ class Gate:
     ) -> Failure | Result | _NotYet | None:
         tool, consent = call.tool, None
         wanted = _wanted_claims(call, decision)
-        args_digest = keys.args_digest(call) if wanted else ""
         durable = bool(wanted) or decision.needs_approval
         with self._ledger.transaction(keep=not call.is_rehearsal, durable=durable) as sql:
-            if stop := _reason_to_stop(sql, call, wanted, args_digest):
+            if stop := _reason_to_stop(sql, call, wanted):
                 return stop
             if decision.needs_approval and not call.is_rehearsal:
                 consent = seek_consent(sql, call, decision.reason, answer)
@@ -82,8 +82,8 @@ class Gate:
             if consent is None or consent.failure is None:
                 if tool.rate_limit:
                     rates.use(sql, tool.name, tool.rate_limit)
-                for key, _ in wanted:
-                    claims.take(sql, key, args_digest, call.id, call.key)
+                for each in wanted:
+                    claims.take(sql, each.key, each.args_digest, call.id, call.key)
         if consent is not None:
             self._record(call, consent)
             if consent.failure is not None:
@@ -99,22 +99,24 @@ class Gate:
         self._recorder.approval(call.run, call.id, consent.status, rule=call.rule, **fields)
 
 
-def _wanted_claims(call: Call, decision: Decision) -> list[tuple[str, float]]:
-    wanted = [(keys.dedupe_key(call), call.tool.dedupe.seconds)] if call.tool.dedupe else []
+def _wanted_claims(call: Call, decision: Decision) -> list[Wanted]:
+    wanted, dedupe = list(call.inherited_claims), call.tool.dedupe
+    if dedupe:
+        wanted.append(Wanted(keys.dedupe_key(call), keys.args_digest(call), dedupe.seconds))
     if call.options.once and (decision.needs_approval or call.tool.effect != "read"):
-        wanted.append((keys.once_key(call), _ONCE_SECONDS))
+        wanted.append(Wanted(keys.once_key(call), "", _ONCE_SECONDS, is_dedupe=False))
     return wanted
 
 
 def _reason_to_stop(
-    sql: Transaction, call: Call, wanted: list[tuple[str, float]], args_digest: str
+    sql: Transaction, call: Call, wanted: list[Wanted]
 ) -> Failure | Result | _NotYet | None:
     """Asked before approval, so that nobody is asked about a call that cannot run."""
     if call.options.approval_id and (failure := unusable_approval(sql, call)):
         return failure
     if call.tool.requires and (failure := _unmet(sql, call)):
         return failure
-    for key, _ in wanted:
+    for key, args_digest, *_ in wanted:
         if (claim := claims.find(sql, key)) and (stop := _repeat(call, claim, args_digest)):
             return stop
     limit = call.tool.rate_limit

@@ -20,22 +20,21 @@ def args_digest(call: Call) -> str:
 
 
 def approval_digest(call: Call) -> str:
-    undoes = call.parent if call.role == "undo" else None
-    return digest(call.tool.fingerprint, args_digest(call), call.scope.public_context, undoes)
+    return digest(call.tool.fingerprint, args_digest(call), call.scope.public_context, call.undoes)
 
 
 def dedupe_key(call: Call) -> str:
     """Kept apart by whatever context the tool reads, so users never get each other's results."""
     tool, context = call.tool, call.scope.context
     assert tool.dedupe is not None
-    names = call.args if tool.dedupe.key is None else tool.dedupe.key
     reads_all = tool.signature is not None and tool.signature.takes_context
     read = tool.context_keys.union(context if reads_all else ())
-    identity = read.intersection(call.scope.public_context).union(tool.inject.values())
-    # A rotated token is still the same caller, unless nothing else tells callers apart.
-    identity = identity or read & call.scope.own_secrets
-    chosen = {name: call.args.get(name) for name in names}
-    return digest(tool.name, _sealed(call, chosen), {key: context.get(key) for key in identity})
+    # Where an injected value names the caller, a rotated token is still the same caller.
+    identity = set(tool.inject.values()) or set(read & call.scope.own_secrets)
+    identity |= read.intersection(call.scope.public_context)
+    names = call.args if tool.dedupe.key is None else tool.dedupe.key
+    chosen = _sealed(call, {name: call.args.get(name) for name in names})
+    return digest(tool.name, chosen, {key: context.get(key) for key in identity}, call.undoes)
 
 
 def once_key(call: Call) -> str:

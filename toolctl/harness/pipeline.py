@@ -65,7 +65,6 @@ class Pipeline:
             raise
         call.output = output
         result, line = self.recorder.conclude(call, output)
-        result.dry_run = call.options.dry_run
         if call.is_in_ledger:
             await call.waits.blocking(partial(self._settle, call, result))
         self.recorder.write(line)

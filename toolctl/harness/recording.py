@@ -83,6 +83,7 @@ class Recorder:
         duration_ms = (time.perf_counter_ns() - call.started) // 1000 / 1000
         result = Result(name, call.id, call.run, None, None, duration_ms, call.attempts)
         result.rule, result.served_by = call.rule, call.served_by
+        result.dry_run = call.options.dry_run
         event = ResultEvent(
             v=FORMAT_VERSION,
             ts=self._now(),

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from toolctl.checks.repairs import unquoted
 from toolctl.contracts.project import ContextKey, Project
@@ -16,8 +17,7 @@ from toolctl.trace.redaction import Redactor
 _LONGEST_RUN_ID = 256
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(Struct):
     run: str | None
     """None where each call is a run of its own."""
     profile: str | None

@@ -29,8 +29,8 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
     try:
         with ledger.transaction(durable=bool(call.claims) or is_undoable) as sql:
             status = _CLAIM_STATUS.get(outcome, "failed")
-            for key, seconds in call.claims:
-                claims.settle(sql, key, call.id, status, result.to_dict(), seconds)
+            for held in call.claims:
+                claims.settle(sql, held.key, call.id, status, result.to_dict(), held.seconds)
             for subject, need in met.items():
                 seen = _picked(call, _data(call), need.result.schemas)
                 runs.note_done(sql, call.run, subject, call.id, seen)
@@ -52,7 +52,7 @@ def _plan(call: Call) -> runs.UndoPlan:
         scope: _picked(call, source, (each.path for each in read if each.scope == scope))
         for scope, source in sources.items()
     }
-    held = [[keys.dedupe_key(each), each.id] for each in call.lineage() if each.tool.dedupe]
+    held = [[w.key, each.id] for each in call.lineage() for w in each.claims if w.is_dedupe]
     context = call.scope.public_context
     return runs.UndoPlan(call.tool.name, undo.tool, dict(undo.args), scopes, context, held)
 

@@ -70,7 +70,7 @@ async def _undo(
         args = templates.render(plan.args, {**plan.scopes, "context": scope.context})
     except templates.UnsetError as error:
         return Undone(*subject, "cannot", f"Its undo reads {error}, which is not set.")
-    with pipeline.ledger.transaction() as sql:
+    with pipeline.ledger.transaction(keep=not options.dry_run) as sql:
         before = runs.start_undo(sql, undoable.call_id, again=options.again)
     if before == "undone":
         return Undone(*subject, "already-undone", "It has been taken back before.")
@@ -80,7 +80,8 @@ async def _undo(
     call = Call(plan.undo_tool, args, scope, waits, options)
     call.role, call.parent = "undo", undoable.call_id
     result = await pipeline.make(call)
-    _finish(pipeline, undoable, result)
+    if not options.dry_run:
+        _finish(pipeline, undoable, result)
     if result.error is None:
         return Undone(*subject, "undone", f"Taken back by {plan.undo_tool}.", result)
     return Undone(

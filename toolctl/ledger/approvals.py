@@ -32,6 +32,8 @@ class Question:
     has_secret: bool
     again: bool
     undoes: str | None
+    claims: list[Any]
+    """For a fallback, the keys of the calls that it stands in for."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,13 +2,24 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from toolctl.ledger.store import Transaction
 
 LEASE_SECONDS = 6.0
 
 Status = Literal["running", "done", "failed", "unknown"]
+
+
+class Wanted(NamedTuple):
+    """A key that a call must hold while it runs."""
+
+    key: str
+    args_digest: str
+    seconds: float
+    """How long the key keeps the call's result."""
+    is_dedupe: bool = True
+    """False for a key that names one request, which an undo does not free."""
 
 
 @dataclass(frozen=True, slots=True)

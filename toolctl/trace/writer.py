@@ -2,8 +2,8 @@
 
 import errno
 import os
-import threading
 import time
+import weakref
 from pathlib import Path
 
 import msgspec
@@ -34,44 +34,40 @@ class Clock:
 class TraceWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._lock = threading.Lock()
-        self._file = -1
-        self._end_of_day = ""
+        self._file: _DayFile | None = None
 
-    def write(self, event: Event, *, is_first: bool = False) -> None:
+    def write(self, event: Event, is_first: bool = False) -> None:
         """Raises OSError unless the whole line was written.
 
         Before a call's first line it looks whether the file has been deleted, and starts anew.
         """
-        line = _encode(event) + b"\n"
-        with self._lock:
-            if event.ts > self._end_of_day or (is_first and not os.fstat(self._file).st_nlink):
-                self._open(event.ts[:10])
-            # One write a line: appends from several processes then never interleave.
-            if os.write(self._file, line) < len(line):
-                self._close()
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        file, line = self._file, _encode(event) + b"\n"
+        if not file or event.ts > file.end or (is_first and not os.fstat(file.number).st_nlink):
+            file = self._file = _DayFile(self.folder, event.ts[:10])
+        # One write a line: appends from several threads and processes then never interleave.
+        if os.write(file.number, line) < len(line):
+            self.close()
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def close(self) -> None:
-        with self._lock:
-            self._close()
+        self._file = None
 
-    def _open(self, day: str) -> None:
-        self._close()
-        self.folder.mkdir(mode=_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
+
+class _DayFile:
+    """It closes when the last writer lets go of it, so writers need no lock."""
+
+    def __init__(self, folder: Path, day: str) -> None:
+        folder.mkdir(mode=_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
-        self._file = os.open(self.folder / f"{day}.jsonl", flags, _OWNER_ONLY_FILE)
-        size = os.fstat(self._file).st_size
-        if size and os.pread(self._file, 1, size - 1) != b"\n" and self._is_still(size):
-            os.write(self._file, b"\n")
-        self._end_of_day = f"{day}T24"
+        self.number = os.open(folder / f"{day}.jsonl", flags, _OWNER_ONLY_FILE)
+        self.end = f"{day}T24"
+        weakref.finalize(self, os.close, self.number).atexit = False
+        if self._ends_in_a_torn_line():
+            os.write(self.number, b"\n")
 
-    def _is_still(self, size: int) -> bool:
-        """Tells a torn line from one that another process is in the middle of writing."""
-        time.sleep(0.01)
-        return os.fstat(self._file).st_size == size
-
-    def _close(self) -> None:
-        if self._file >= 0:
-            os.close(self._file)
-        self._file, self._end_of_day = -1, ""
+    def _ends_in_a_torn_line(self) -> bool:
+        size = os.fstat(self.number).st_size
+        if not size or os.pread(self.number, 1, size - 1) == b"\n":
+            return False
+        time.sleep(0.01)  # Another process may be in the middle of writing it.
+        return os.fstat(self.number).st_size == size
