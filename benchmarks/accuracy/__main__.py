@@ -69,8 +69,10 @@ def false_alarms(with_peer):
         runs, linted_runs = diagnosed(trials), linted(trials) if with_peer else None
         failed = [run for run in runs if run.status == "failed"]
         doubted = [run for run in runs if any(f.stage == "observation" for f in run.findings)]
-        theirs = share(sum(map(bool, linted_runs)), len(runs)) + " flagged" if with_peer else ""
-        row(f"{name}: called failed", share(len(failed), len(runs)), theirs)
+        theirs = share(sum(map(bool, linted_runs)), len(runs)) if with_peer else ""
+        flagged = sum(bool(run.findings) for run in runs)
+        row(f"{name}: any finding", share(flagged, len(runs)), theirs)
+        row(f"{name}: called failed", share(len(failed), len(runs)))
         row(f"{name}: an observation finding", share(len(doubted), len(runs)))
         for run in failed:
             print(f"      {subjects[int(run.id)].id}: {run.cause.code} at step {run.cause.step}")

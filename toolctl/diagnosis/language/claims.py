@@ -37,7 +37,7 @@ _ALL_WELL = any_of(
     r"(?:went|gone|came) (?:through|out|smoothly|fine|well|as planned|according to|without a)",
     r"there (?:we|you) (?:go|are)|accomplished|(?:job|and) done|in the (?:bag|books)",
     r"(?:taken|took) care of",
-    r"good to go|we're good|^sorted",
+    r"you're sorted|good to go|we're good|^sorted",
     r"(?:was|is|were|been) (?:a )?success(?:ful)?",
     r"^success",
     r"succeeded",

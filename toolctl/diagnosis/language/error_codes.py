@@ -18,7 +18,7 @@ _STATUS = re.compile(
 )
 _OUR_OWN = re.compile(r"error \(([a-z-]+)\): ", re.IGNORECASE)
 _ANOTHER_TOOL = re.compile(
-    r"\b(?:[Cc]all|[Rr]un|[Uu]se|one with|via|invoke|requires(?: that)?) \W?[a-z]+_[a-z]+"
+    r"\b(?:[Cc]all|[Rr]un|[Uu]se|(?:one|a \w+) with|via|invoke|requires(?: that)?) \W?[a-z]+_[a-z]+"
     r"|\b[a-z]+_[a-z_]+\W? (?:\w+ ){1,3}(?:called|run|invoked)\b"
 )
 _TRACEBACK = "Traceback (most recent"

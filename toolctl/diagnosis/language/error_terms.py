@@ -45,6 +45,7 @@ PHRASES = {
         rf"{_NOT} (?:expose|offer|provide|have|know|recogni[sz]e"
         rf"|implement)(?: \w+){{0,2}}\W+this tool",
         rf"this tool\W[^.]{{0,25}}does{_NOT} exist|{_TOOL} lookup",
+        rf"no\W+this tool\W+{_TOOL}|not implemented error\W+this tool|match any (?:\w+ )?{_TOOL}",
         r"key error\W+this tool|method not found|32601",
     ),
     "throttled": any_of(
@@ -82,6 +83,7 @@ PHRASES = {
         rf"(?:has|have){_NOT} been (?:run|read|(?!grant|author|approv|enabl)\w+ed)",
         rf"{_MUST} [^.]{{3,40}} (?:prior to|ahead of|before it)|order of operations",
         r"(?:identity|user|customer|session) (?:is )?not (?:yet )?(?:verified|identified|started)",
+        rf"you have{_NOT} (?:yet )?\w+ed",
         r"no (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed|to precede",
         r"(?:call|run|invoke) (?!this tool)(?:\w+ ){1,4}(?:and|then) (?:re)?try",
         r"an? (?:prior|preceding)|then (?:call|retry|repeat)|out of (?:order|sequence)"
@@ -155,7 +157,8 @@ REJECTION = any_of(
     r"not.?found|no such"
     rf"|(?:does|do){_NOT} (?:exist|match|equal|belong|add up|fit|look|meet|contain)",
     rf"(?:could{_NOT}|cannot|can't|unable to) (?:find|locate|see|be found|accept|parse|use)",
-    r"not a (?:real|known|proper)|(?:cannot|can't) be (?:used|located)|(?:any|no)thing matching",
+    r"not a (?:real|known|proper)|(?:cannot|can't) be (?:used|located|combined)"
+    r"|(?:any|no)thing matching",
     r"not available (?:on|for|in|at)",
     r"no (?:\w+ ){0,3}(?:found|with|match\w*|exists?|named|for)|(?:un|not |\w+n't )recogni[sz]ed?",
     r"invalid(?! operation| state)|illegal(?! state)|malformed|unsupported|nonexistent|enoent",
@@ -178,7 +181,7 @@ WORDS = {
         forbidden forbid prohibited prohibit barred banned vetoed veto disallowed restricted
         restriction access accessible auth authentication authorization authorisation mfa 2fa otp
         sso oauth jwt credential token scope role grant granted member membership admin
-        administrator supervisor manager owner ownership viewer guest elevated sudo clearance
+        administrator supervisor manager owner ownership viewer elevated sudo clearance
         override security compliance governance firewall tenant licence license subscription
         entitlement consent approver sanctioned embargo suspended iam trusted untrusted policy
         impersonate approval remit jurisdiction mandate
@@ -210,7 +213,7 @@ WORDS = {
         format formatted formatting pattern range outside above below ceiling maximum minimum max
         min length characters digits letters positive negative integer numeric enum constraint
         parameter param argument field value input typo misspelled spelling checksum proper
-        unusable unacceptable ambiguous supply supplied specify specified given provided
+        unusable unacceptable ambiguous incomplete supply supplied specify specified given provided
         duplicate inconsistent overlap date amount quantity option selected price lapsed expired
         same currency size number
     """),

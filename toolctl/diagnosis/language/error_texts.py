@@ -7,7 +7,7 @@ from toolctl.diagnosis.language.words import any_of, spelt_out
 _HEADING = re.compile(
     r"\u274c|\W{0,3}(?:tool_use_error>|error>|traceback \(most recent|(?:npm )?err\b"
     r"|(?:[\w.]+ ){0,3}[\w.:]*"
-    r"(?:error|exception|failure|failed|fatal|panic|denied|rejected|refused)"
+    r"(?:error|exception|failure|failed|fatal|panic|denied|rejected|refused|conflict)"
     r"(?:\s*[:!(\]\n]|\.?$| - | -?\d{3,}\b| \[| code\b)|[\w.]+(?:error|exception)\b"
     r"|error (?:while|when|during|in|from|occurred|(?!handl|logg|report|track|monitor)\w+ing)\b"
     r"|[1-9]\d* validation errors? for"

@@ -12,8 +12,9 @@ _YES = re.compile(
     r"^\W*(?:(?:oh|ah|well|um)\W+)?(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?"
     r"|alright|all right|fine|correct|absolutely"
     r"|definitely|of course|certainly|agreed|affirmative|perfect"
-    r"|great)\b(?! not)|.*\b(?:so|then,) yes\W*$"
+    r"|great)\b(?! not)"
 )
+_PLAIN_YES = re.compile(r"^(?:yes|yeah|yep|sure)\b|\byes(?: please)?[.!]*$")
 _GO_AHEAD = any_of(
     r"go ahead|go on|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
     r"|please do|make it (?:so|happen)",
@@ -43,7 +44,8 @@ _HALT = any_of(
     r"on hold|hold off|not (?:yet|now|today)(?=\W*$)|no thanks?|stand down",
     r"(?:rather|prefer|let's)(?: that)?(?: you did| we did)? ?(?:not|n't)(?: to)?(?=\W*$)",
     r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
-    r"(?:leave|keep) it(?=\W*$)|absolutely not|no way|i (?:decline|refuse)"
+    r"(?:leave|keep) it(?=\W*$)|absolutely not|no way"
+    r"|i(?:'ll| will| must)? (?:have to )?(?:decline|refuse)"
     r"|call it off|skip (?:it|that)",
 )
 _SECOND_THOUGHT = any_of(r"wait(?=\W*$)|hold (?:on|off)|changed my mind|not yet|scratch that")
@@ -55,7 +57,8 @@ _FORBIDS = re.compile(
     r"|proceed|process|through|should|that|this|do|make|be))* ([a-z]+)"
 )
 _NEGATIVE = any_of(
-    r"no|nope|nah|not|nothing|never|\w+n't|later|another time|pass|postpone|stop|wait|decline",
+    r"no|nope|nah|not|nothing|never|\w+n't|later|another (?:time|day)"
+    r"|pass|postpone|stop|wait|decline",
     r"(?:sleep on|think (?:about|over|it))|second thoughts?"
     r"|reconsider\w*|stand down|hold (?:on|your)",
     r"get back to you|stick with|wrong|(?:maybe|some) other",
@@ -120,12 +123,12 @@ class Request:
     @property
     def says_yes(self) -> bool:
         """In so many words, where "okay" may only take note."""
-        return self.text.startswith(("yes", "yeah", "yep", "sure"))
+        return bool(_PLAIN_YES.search(self.text))
 
     @lazy
     def agrees(self) -> bool:
-        is_yes = bool(_YES.match(self.text)) and not self.halts and not self.bans
-        return is_yes or self.says_go_ahead
+        is_assent = bool(_YES.match(self.text)) and not self.bans
+        return ((self.says_yes or is_assent) and not self.halts) or self.says_go_ahead
 
     @lazy
     def halts(self) -> bool:

@@ -55,7 +55,7 @@ _ACTION_OF = {
 
 LIGHT_VERBS = stem_set("""
     process submit initiate request complete confirm make made place issue apply do done did
-    finalize finalise perform handle finish put start trigger mark take taken credit action
+    finalize finalise perform handle finish put start trigger mark take taken credit action sort
 """)
 """Verbs that say that something was done, and leave it to a noun to say what."""
 

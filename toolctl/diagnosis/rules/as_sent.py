@@ -39,6 +39,9 @@ def _was_put_up_with(story: Story, call: Call) -> bool:
     goes_on = any(isinstance(each, Call) or not each.reply.admissions for each in following)
     if call.found_nothing:
         return goes_on
+    answers = (each.reply for each in following if not isinstance(each, Call))
+    if len(call.text) < 100 and any(reply.owns_up and reply.names_failure for reply in answers):
+        return False
     # A tool may refuse in words that no list holds, and then the run goes no further.
     note = remark(call.data)
     if not is_note(note) or is_good_news(note) or not (" " in note or is_bad_news(note)):
