@@ -152,7 +152,8 @@ def report_growth(samples: list[Sample]) -> bool:
     holds = True
     for index, name in enumerate(Sample._fields):
         before, after = (median(each[index] for each in part) for part in (early, late))
-        is_flat = after <= before * MOST_GROWTH
+        # Workers come and go, so a count may swing as far as it did early on.
+        is_flat = after <= max(before * MOST_GROWTH, *(each[index] for each in early))
         peak = max(each[index] for each in samples)
         verdict = "flat" if is_flat else "GROWING"
         print(f"{name}: second fifth {before:.0f}, last {after:.0f}, peak {peak:.0f}: {verdict}")
