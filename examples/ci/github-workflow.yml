@@ -25,8 +25,12 @@ jobs:
         with:
           python-version: "3.13"
 
-      # It holds toolctl-harness, and whatever your handlers import.
-      - run: pip install -r requirements.txt
+      # requirements.txt holds toolctl-harness, and whatever your handlers import.
+      - name: Install into .venv, where an interpreter key may point
+        run: |
+          python -m venv .venv
+          .venv/bin/pip install -r requirements.txt
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
 
       - name: Lint the contracts, and look for breaking changes
         run: toolctl validate --against HEAD^ --target openai --target anthropic --format github

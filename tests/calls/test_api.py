@@ -162,6 +162,22 @@ def test_cancelling_a_task_cancels_a_coroutine_and_tells_a_thread(harness, trace
     assert [line["error"]["code"] for line in trace("result")] == ["cancelled"] * 2
 
 
+def test_a_handlers_own_cancellation_is_a_failure_and_not_the_callers(harness):
+    @harness.tool
+    async def gives_up():
+        raise asyncio.CancelledError
+
+    for result in (harness.call("gives_up"), asyncio.run(harness.acall("gives_up"))):
+        assert ending(result) == "tool-crashed unknown"
+
+
+def test_a_coroutine_behind_a_plain_decorator_is_awaited_and_a_generator_is_refused(harness):
+    harness.tool(lambda: asyncio.sleep(0, "woke"), name="wrapped")
+    assert harness.call("wrapped").data == asyncio.run(harness.acall("wrapped")).data == "woke"
+    with pytest.raises(ValueError, match="Return a list"):
+        harness.tool(lambda: (yield), name="rows")
+
+
 def test_a_function_has_a_timeout_only_if_it_declares_one(load):
     harness, release = load("tools: {}\ndefaults: {timeout: 1ms}"), threading.Event()
     harness.tool(lambda: release.wait(0.05), name="patient")

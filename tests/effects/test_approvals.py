@@ -89,6 +89,19 @@ def test_nobody_is_asked_about_a_call_that_cannot_run(contracts, toolctl):
     assert toolctl("approvals", "list", "--json").json == {"approvals": []}
 
 
+def test_it_holds_for_no_other_address_but_for_a_rotated_token(contracts, service, monkeypatch):
+    request = {"url": "${SERVICE}/${STAGE}", "headers": {"Authorization": "${API_TOKEN}"}}
+    monkeypatch.setenv("STAGE", "test")
+    monkeypatch.setenv("API_TOKEN", "first-token")
+    harness = contracts(refund=RISKY | {"run": {"http": request}})
+    harness.approve(waiting := harness.call("refund").error.approval_id)
+    monkeypatch.setenv("API_TOKEN", "second-token")
+    for stage in ("live", "test"):
+        monkeypatch.setenv("STAGE", stage)
+        harness.resume(waiting)
+    assert [each.target for each in service.requests] == ["/test"]
+
+
 def test_a_policy_made_stricter_since_the_approval_still_applies(contracts):
     harness = contracts(refund=RISKY)
     harness.approve(waiting := harness.call("refund").error.approval_id)

@@ -15,7 +15,7 @@ def test_a_call_that_needs_no_state_never_opens_it(contracts, tmp_path):
     assert not (tmp_path / ".toolctl").exists()
     harness.call("ticket")
     made = [*tmp_path.glob(".toolctl/*"), *tmp_path.glob("traces/*"), tmp_path / "traces"]
-    assert len(made) >= 3
+    assert "/state.db*" in (tmp_path / ".toolctl/.gitignore").read_text()
     assert all(stat.S_IMODE(each.stat().st_mode) & 0o077 == 0 for each in made)
 
 

@@ -73,6 +73,26 @@ def test_policy_judges_the_repaired_arguments_with_their_defaults(contracts):
         assert harness.call("pay", args).error.code == "policy-denied"
 
 
+@pytest.mark.parametrize(
+    "guard",
+    [
+        {"permissions": {"write": ["notes"], "paths": {"fille": "write"}}},
+        {"permissions": {"urls": ["fille"]}},
+        {"dedupe": {"key": ["fille"]}},
+        {"requires": [{"tool": "save", "same": ["fille"]}]},
+        {"inject": {"fille": "user"}},
+    ],
+)
+def test_a_guard_that_names_no_argument_refuses(load, tmp_path, guard):
+    tool = {
+        "input_schema": {"properties": {"file": {}}},
+        "run": {"command": ["touch", "${args.file}"]},
+    }
+    result = load({"tools": {"save": tool | guard}}).call("save", {"file": "made"}, {"user": "pat"})
+    assert (ending(result), "fille" in result.error.message) == ("policy-error not-run", True)
+    assert not (tmp_path / "made").exists()
+
+
 def test_a_model_can_neither_see_nor_set_who_it_acts_for(contracts, service):
     schema = {"properties": {"owner": {"type": "integer"}}, "required": ["owner"]}
     harness = contracts(

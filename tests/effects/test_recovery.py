@@ -3,7 +3,7 @@
 import pytest
 
 from tests.service import LOSE_REPLY, Reply, closed_port
-from tests.support import ending
+from tests.support import ending, need_program
 from tests.terminal import in_terminal
 
 RETRY = {"retry": {"attempts": 3, "backoff": "2ms"}}
@@ -22,6 +22,16 @@ def test_a_write_whose_reply_is_lost_is_neither_retried_nor_passed_on(contracts,
     assert (ending(result), result.error.retryable) == ("connection-lost unknown", False)
     assert "Do not send it again blindly" in result.error.message
     assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("client", ["curl", "urllib"])
+def test_a_lost_reply_is_known_in_other_clients_too(load, service, client):
+    service.answer("/t", LOSE_REPLY)
+    handlers = f"from urllib.request import urlopen\ndef post(): urlopen('{service.url}/t', b'')"
+    run = {"python": "handlers:post"}
+    if client == "curl":
+        run = {"command": [need_program("curl"), "-s", "-d", "", "${SERVICE}/t"]}
+    assert load({"tools": {"t": {"run": run}}}, handlers).call("t").error.outcome == "unknown"
 
 
 @pytest.mark.parametrize("safe", [{"effect": "read"}, {"idempotent": True}])
@@ -64,6 +74,13 @@ def test_retry_after_is_honoured_or_passed_on(contracts, service, trace):
     result = contracts(t=RETRY | {"effect": "read"}).call("t")
     assert [line["wait_ms"] for line in trace("attempt")] == [100]
     assert "a wait of 1 h" in result.error.message
+
+
+@pytest.mark.parametrize(("effect", "served_by"), [("read", "spare"), ("write", None)])
+def test_a_failure_in_the_body_falls_back_like_any_other(contracts, service, effect, served_by):
+    service.answer("/t", {"ok": False})
+    harness = contracts(t={"effect": effect, "fallback": "spare"}, spare={})
+    assert harness.call("t").served_by == served_by
 
 
 def test_a_fallback_goes_through_policy_and_cannot_circle(contracts, service, unreachable):

@@ -62,6 +62,17 @@ def test_after_an_unknown_outcome_a_repeat_is_refused_until_again(contracts, ser
     assert first == second
 
 
+@pytest.mark.parametrize(
+    ("first", "holds"), [("made", "ok"), (LOSE_REPLY, "outcome-unknown unknown")]
+)
+def test_an_again_that_fails_leaves_the_first_ending_standing(contracts, service, first, holds):
+    service.answer("/ticket", first, Reply(status=503), "made again")
+    harness = contracts(ticket={"dedupe": True})
+    harness.call("ticket")
+    assert not harness.call("ticket", again=True).ok
+    assert (ending(harness.call("ticket")), len(service.requests)) == (holds, 2)
+
+
 def test_a_clear_failure_leaves_the_key_free_and_an_unusable_result_does_not(contracts, service):
     service.answer("/ticket", Reply(status=503), "not an object")
     harness = contracts(ticket={"dedupe": True, "output_schema": {"type": "object"}})

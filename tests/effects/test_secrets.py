@@ -118,6 +118,35 @@ def test_context_that_fills_a_credential_is_secret_unmarked(contracts, service, 
     assert leaks(tmp_path, result) == []
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-H", "Authorization: Bearer ${context.key}"],
+        ["-H", "Authorization: Bearer ${GH}"],
+        ["--password", "${context.key}"],
+        ["https://shop.example/${context.team}?access_token=${context.key}"],
+        ["${WEATHERKEY}"],
+    ],
+)
+def test_a_credential_is_known_by_what_stands_before_it(load, monkeypatch, words):
+    for variable in ("GH", "WEATHERKEY"):
+        monkeypatch.setenv(variable, SECRETS["header"] * (variable in words[-1]))
+    harness = load({"tools": {"t": {"run": {"command": ["echo", "${context.team}", *words]}}}})
+    data = harness.call("t", context={"key": SECRETS["context"], "team": "platform"}).data
+    assert (data.startswith("platform "), data.endswith("[redacted]")) == (True, True)
+
+
+def test_a_misspelt_secret_is_kept_back_and_a_stray_argument_spoils_nothing(load, trace):
+    harness = load("tools: {}\ncontext: {token: {secret: true}}")
+    harness.tool(
+        lambda pin: 1, name="login", input_schema={"properties": {"pin": {"writeOnly": True}}}
+    )
+    run = harness.run(context={"tokn": SECRETS["context"]})
+    assert not run.call("login", {"arguments": {"pin": SECRETS["argument"]}, "attempt": 1}).ok
+    assert run.call("login", {"pin": "4070"}).data == 1
+    assert not [mark for mark in MARKS if mark in str(trace())]
+
+
 SPELLINGS = [
     str,
     repr,

@@ -59,6 +59,26 @@ def test_each_undo_runs_even_if_its_tool_has_dedupe(contracts, service, toolctl)
     assert [each.target for each in service.requests] == ["/refund", "/cancel"] * 2
 
 
+def test_a_job_that_failed_is_not_said_to_have_changed_nothing(contracts, service, toolctl):
+    service.answer("/job", {"over": True, "ok": True, "failed": True})
+    order = {"poll": {"tool": "job", "until": {"over": True}}, "fails_when": {"failed": True}}
+    contracts(order=order, job={"effect": "read"}).run("r").call("order")
+    assert statuses(toolctl("undo", "--run", "r", "--json")) == (1, [("order", "cannot")])
+
+
+def test_an_undo_reads_the_jobs_start_and_never_runs_without_its_value(contracts, service, toolctl):
+    service.answer("/order", {"job": 7})
+    poll = {"tool": "job", "until": {"over": True}, "timeout": 0}
+    cancel = {"undo": {"tool": "cancel", "args": {"id": "${result.job}"}}}
+    harness = contracts(
+        order=cancel | {"poll": poll}, mail=cancel, job={"effect": "read"}, cancel={}
+    )
+    assert [harness.run("r").call(tool).ok for tool in ("order", "mail")] == [False, True]
+    undone = statuses(toolctl("undo", "--run", "r", "--json"))
+    assert undone == (1, [("mail", "cannot"), ("order", "undone")])
+    assert [each.json for each in service.sent_to("/cancel")] == [{"id": 7}]
+
+
 def test_an_unknown_call_or_run_is_an_error(contracts, toolctl):
     contracts(open=OPEN, close={})
     assert toolctl("undo", "nothing", "--json").json["error"]["code"] == "unknown-call"

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from toolctl.checks.arguments import check_arguments
 from toolctl.checks.bounds import check_bounds
+from toolctl.checks.guards import guard_failure
 from toolctl.checks.policy import Decision, Policy
 from toolctl.checks.repairs import repair_values
 from toolctl.contracts.project import Project
@@ -29,6 +30,7 @@ class Admission:
         self._project = project
         self._policy = Policy(project, tool)
         self._has_bounds = bool(tool.permissions.paths or tool.permissions.urls)
+        self._broken_guard = guard_failure(tool)
         self.needed_context = self._needed_context()
 
     def admit(self, sent: Any, context: dict[str, Any]) -> Admitted | Failure:
@@ -36,6 +38,8 @@ class Admission:
         arguments = check_arguments(tool, sent, repair=tool.repair)
         if isinstance(arguments, Failure):
             return arguments
+        if self._broken_guard is not None:
+            return self._broken_guard
         args = arguments.values
         if self.needed_context and (
             missing := [k for k in self.needed_context if k not in context]

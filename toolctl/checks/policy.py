@@ -62,7 +62,7 @@ class Policy:
             if tool.effect == "destructive":
                 return Decision(True, "effect:destructive", "The tool is destructive.")
             return Decision(True, "confirm:true", "The tool's contract asks for approval.")
-        return Decision(verdict == "confirm", rule, reason)
+        return Decision(verdict == "confirm", rule, reason or "The policy asks for approval.")
 
 
 def _undecided(rule: Rule, error: Exception) -> Failure:

@@ -63,8 +63,10 @@ def main() -> NoReturn:
         status = _abandon_stdout(exits.CLOSED_PIPE)
     except OSError as error:
         place = f" {error.filename}" if error.filename else " a file"
-        _report(InputError(f"Cannot use{place}: {error.strerror}.", _advice(error)), as_json=False)
-        status = _abandon_stdout(exits.UNUSABLE_INPUT)
+        failure = InputError(f"Cannot use{place}: {error.strerror}.", _advice(error))
+        status = _report(failure, as_json and bool(error.filename))
+        if not error.filename:  # It may be stdout itself that cannot be written.
+            _abandon_stdout(status)
     gc.freeze()  # Everything is closed by now, so Python need not search the heap on its way out.
     sys.exit(status)
 

@@ -58,7 +58,7 @@ def command(
 
 def _show(report: list["Undone"]) -> None:
     if not report:
-        tell("The run changed nothing, so there is nothing to take back.")
+        tell("No write in the run succeeded, so there is nothing to take back.")
     for each in report:
         status = each.status.replace("-", " ").replace("cannot", "not undone")
         style = "green" if each.is_settled else "bold red"

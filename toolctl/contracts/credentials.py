@@ -1,8 +1,11 @@
 """Tells a credential by its name, and a secret that is written out from one that is read."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from toolctl.contracts.names import words_of
+from toolctl.contracts.templates import Reference, parse, strings_in
 
 _CREDENTIAL = re.compile(
     r"(\w+_)?(password|passwd|pgpassword|passphrase|secret|credentials?|authorization|apikey"
@@ -22,6 +25,7 @@ _URL_PASSWORD = re.compile(r"://[^/\s:@]{0,200}:([^/\s@]{1,200})@")
 _ASSIGNMENT = re.compile(
     r"""(?<![\w-])([\w-]{1,60})(?:=|"?: ?)(?=([^&\s]{1,200}( [^&\s]{1,200})?))"""
 )
+_LABEL = re.compile(r"""([\w-]+)["']?[:=] ?["']?(\w+ )?$""")
 _SCHEME = re.compile(r"""^["']?((bearer|basic|token|bot)\b\s*)?""", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"$|<.*>$|\$|(true|false|none|null|include|omit|same-origin)$|\*+$|[.~]*/"
@@ -37,6 +41,24 @@ _SHORTEST_TOKEN = 6
 
 def names_credential(name: str) -> bool:
     return _CREDENTIAL.fullmatch("_".join(words_of(name))) is not None
+
+
+def credentials_read(settings: Any) -> Iterator[Reference]:
+    """The templates that a key, an option or the text just before them calls a credential."""
+    previous = ""
+    for path, text in strings_in(settings):
+        name = path[-1] if isinstance(path[-1], str) else previous * previous.startswith("-")
+        parts, previous = parse(text), text
+        is_alone = sum(isinstance(part, Reference) for part in parts) == 1
+        for before, part in zip(("", *parts), parts, strict=False):
+            label = _LABEL.search(before[-100:]) if isinstance(before, str) else None
+            names = [label[1] if label else "", name * is_alone]
+            if isinstance(part, Reference) and any(map(_calls_for_credential, names)):
+                yield part
+
+
+def _calls_for_credential(name: str) -> bool:
+    return bool(name) and _is_secret(name, "x" * _SHORTEST_TOKEN)
 
 
 def has_token(text: str) -> bool:

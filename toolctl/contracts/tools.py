@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from toolctl.contracts import templates
-from toolctl.contracts.credentials import names_credential
+from toolctl.contracts.credentials import credentials_read
 from toolctl.contracts.matching import Match
-from toolctl.contracts.names import words_of
 from toolctl.contracts.origins import Entry
 from toolctl.contracts.runs import Command, Http, RunSpec
 from toolctl.contracts.schemas import JsonSchema, Schema, subschemas
@@ -181,15 +180,8 @@ class Tool:
     @cached_property
     def credential_keys(self) -> frozenset[str]:
         """The context keys that fill a credential, such as an Authorization header."""
-        run, keys = self.run, set[str]()
-        named = (
-            run.headers if isinstance(run, Http) else run.env if isinstance(run, Command) else {}
-        )
-        for name, template in named.items():
-            read = [each.head for each in templates.references(template) if each.scope == "context"]
-            is_credential = names_credential(name) or words_of(name)[-1:] in (["token"], ["cookie"])
-            keys.update(read if is_credential and len(read) == 1 else ())
-        return frozenset(keys)
+        run = self.entry.keys["run"] if isinstance(self.run, Command | Http) else None
+        return frozenset(each.head for each in credentials_read(run) if each.scope == "context")
 
     @cached_property
     def fingerprint(self) -> str:

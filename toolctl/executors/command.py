@@ -20,6 +20,7 @@ from toolctl.model.results import Failure, fail
 
 _CHUNK = 1 << 16
 _SIGNALLED = 128
+_CURL_LOST_THE_REPLY = frozenset({18, 28, 52, 55, 56, 92})
 
 
 class CommandExecutor:
@@ -101,6 +102,9 @@ def _exit_failure(child: Child, invocation: Invocation, said: str) -> Failure:
     message = f"{tool.name} {child.ending}" + (f": {said.strip()}" if said.strip() else ".")
     if status < 0 or (tool.sandbox and status > _SIGNALLED):
         return fail("tool-crashed", message, outcome="unknown", retryable=True)
+    is_curl = os.path.basename(str(cast(Command, tool.run).argv[0])) == "curl"
+    if is_curl and status in _CURL_LOST_THE_REPLY:
+        return fail("connection-lost", message, outcome="unknown", retryable=True)
     return fail("command-failed", message, outcome="failed", details=[{"exit_code": status}])
 
 

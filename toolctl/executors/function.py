@@ -1,7 +1,10 @@
 """Runs a function that was registered in code, in the caller's own process."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
+
+from msgspec import structs
 
 from toolctl.contracts.runs import Function
 from toolctl.executors.base import Invocation, Output, not_json, stopped
@@ -18,15 +21,20 @@ class FunctionExecutor:
     async def run(self, invocation: Invocation) -> Output:
         function, has_loop = invocation.tool.run, invocation.waits.has_loop
         assert type(function) is Function
-        if function.is_async != has_loop or (invocation.tool.timeout is not None and not has_loop):
-            return await _run_elsewhere(function, invocation)
+        timeout = invocation.tool.timeout
         caller = _Caller(invocation) if function.takes_context else None
-        if not has_loop:
-            return _call(function, invocation, caller)
-        # A task's cancellation passes through here, and the pipeline records it.
-        if invocation.tool.timeout is None:
+        if function.is_async != has_loop or (timeout is not None and not has_loop):
+            output = await _run_elsewhere(function, invocation)
+        elif not has_loop:
+            output = _call(function, invocation, caller)
+        elif timeout is None:
             return await _await(function, invocation, caller)
-        return await _await_in_time(function, invocation)
+        else:
+            return await _await_in_time(function, invocation)
+        if type(output.data) is not Function:
+            return output
+        tool = replace(invocation.tool, run=output.data)
+        return await self.run(structs.replace(invocation, tool=tool))
 
     def close(self) -> None:
         pass
@@ -67,16 +75,18 @@ def _start(function: Function, invocation: Invocation, caller: _Caller | None) -
 def _call(function: Function, invocation: Invocation, caller: _Caller | None) -> Output:
     try:
         result = _start(function, invocation, caller)
-    except (Exception, SystemExit) as error:
-        return output_of_fault(fault_from(error))
+    except BaseException as error:
+        return _raised(error)
+    if hasattr(result, "__await__"):  # An async function behind a decorator that is not.
+        return Output(Function(lambda *_: result, is_async=True, takes_context=False))
     return _output(invocation, result)
 
 
 async def _await(function: Function, invocation: Invocation, caller: _Caller | None) -> Output:
     try:
         result = await _start(function, invocation, caller)
-    except (Exception, SystemExit) as error:
-        return output_of_fault(fault_from(error))
+    except BaseException as error:
+        return _raised(error)
     return _output(invocation, result)
 
 
@@ -108,6 +118,19 @@ async def _run_elsewhere(function: Function, invocation: Invocation) -> Output:
     finally:
         caller.has_gone = not future.done()
         future.cancel()
+
+
+def _raised(error: BaseException) -> Output:
+    """Ctrl-C and the cancelling of the call pass through, and the pipeline records them."""
+    if not isinstance(error, Exception | SystemExit):
+        import asyncio
+
+        if not isinstance(error, asyncio.CancelledError):
+            raise error
+        with suppress(RuntimeError):  # A sync function has no task.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise error
+    return output_of_fault(fault_from(error))
 
 
 def _output(invocation: Invocation, result: Any) -> Output:

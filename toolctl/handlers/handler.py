@@ -23,6 +23,8 @@ class RefusedValueError(ToolError):
 class Handler:
     def __init__(self, function: Callable[..., Any], names: Mapping[str, Any] | None = None):
         """`names` are the local names that the function's annotations may use."""
+        if is_generator(function):
+            raise ValueError("A generator cannot be a tool. Return a list, and do not yield.")
         self._function = function
         self._names = dict(names or {})
         self._signature = inspect.signature(function)
@@ -138,6 +140,10 @@ class Handler:
             for branch in schema.get("anyOf", [schema])
         )
         return None if may_be_envelope or schema in ({}, {"type": "null"}) else schema
+
+
+def is_generator(function: Callable[..., Any]) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
 
 
 def _refusal(name: str, error: Exception) -> str:

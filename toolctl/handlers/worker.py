@@ -17,7 +17,7 @@ from typing import Any
 from toolctl.handlers import importing
 from toolctl.handlers.api import Context
 from toolctl.handlers.faults import fault_from
-from toolctl.handlers.handler import Handler
+from toolctl.handlers.handler import Handler, is_generator
 from toolctl.handlers.values import NotJsonError, to_json
 from toolctl.model import limits
 
@@ -71,7 +71,7 @@ class Worker:
             for name, function in vars(module).items()
             if inspect.isfunction(function)
             and function.__module__ == module.__name__
-            and not name.startswith("_")
+            and not (name.startswith("_") or is_generator(function))
         }
 
     def _call(self, handler: Handler, request: dict[str, Any]) -> dict[str, Any]:

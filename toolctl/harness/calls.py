@@ -100,6 +100,8 @@ class Call(Struct, eq=False):
     inherited_claims: Sequence[Wanted] = ()
     """A fallback that is resumed alone must hold the keys of the calls that it stands in for."""
     attempts: int = 0
+    job: Any = ABSENT
+    """For a tool that polls, the result that started its job."""
     is_in_ledger: bool = False
     duplicate: Result | None = None
     served_by: str | None = None

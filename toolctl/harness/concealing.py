@@ -5,7 +5,7 @@ from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
 from toolctl.harness.calls import Call
-from toolctl.harness.secrets import argument_secrets, contract_secrets, texts_of
+from toolctl.harness.secrets import argument_secrets, contract_secrets, strays, texts_of
 from toolctl.model.results import Failure
 from toolctl.trace.redaction import REDACTED
 
@@ -24,4 +24,5 @@ def conceal(call: Call, secret_names: Collection[str]) -> Any:
     found = argument_secrets(tool, args) if tool else (args.get(name) for name in secret_names)
     scope.redactor = scope.redactor.including(texts_of(list(found)))
     # Parsed, because text can spell a secret with escapes that redaction would not know.
-    return args
+    # A stray argument may hold one too, but is as likely to be a 1 that later results need.
+    return args | dict.fromkeys(strays(tool, args), REDACTED) if tool else args

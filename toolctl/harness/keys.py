@@ -1,9 +1,11 @@
 """The digests by which the ledger knows a call, without holding its secrets."""
 
+import os
 from hashlib import scrypt
 from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
+from toolctl.contracts.templates import ENVIRONMENT
 from toolctl.contracts.tools import Prerequisite
 from toolctl.harness.calls import Call
 from toolctl.model.canonical import canonical, digest
@@ -20,7 +22,11 @@ def args_digest(call: Call) -> str:
 
 
 def approval_digest(call: Call) -> str:
-    return digest(call.tool.fingerprint, args_digest(call), call.scope.public_context, call.undoes)
+    """Variables count too, bar the secret ones: they may say which service the call goes to."""
+    scope, tool = call.scope, call.tool
+    names = {each.path for each in tool.references if each.scope == ENVIRONMENT}
+    variables = {name: scope.redactor.text(os.environ.get(name, "")) for name in names}
+    return digest(tool.fingerprint, args_digest(call), scope.public_context, variables, call.undoes)
 
 
 def dedupe_key(call: Call) -> str:

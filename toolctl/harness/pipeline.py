@@ -122,12 +122,15 @@ class Pipeline:
             output = await self._recover(call, output)
             if output.failure is not None or call.served_by:
                 return output
-        if tool.poll is not None:
-            if observe_start(tool, output).failure is not None:
-                return output
-            output = await await_job(call, tool.poll, output.data, self.make)
-            if output.failure is not None:
-                return Output(failure=for_effect(tool, output.failure))
+        if tool.poll is None:
+            output = observe(tool, output)
+            return output if output.failure is None else await self._fall_back(call, output)
+        if observe_start(tool, output).failure is not None:
+            return await self._fall_back(call, output)
+        call.job = output.data
+        output = await await_job(call, tool.poll, self.make)
+        if output.failure is not None:
+            return Output(failure=for_effect(tool, output.failure))
         return observe(tool, output)
 
     async def _attempt(self, call: Call) -> Output:
@@ -166,11 +169,12 @@ class Pipeline:
         output.failure = for_effect(
             tool, replace(failure, outcome="unknown") if is_in_doubt else failure
         )
-        if tool.fallback and may_fall_back(tool, output.failure):
-            return await self._fall_back(call, tool.fallback, output, output.failure)
-        return output
+        return await self._fall_back(call, output)
 
-    async def _fall_back(self, call: Call, name: str, failed: Output, first: Failure) -> Output:
+    async def _fall_back(self, call: Call, failed: Output) -> Output:
+        name, first = call.tool.fallback, failed.failure
+        if not (name and first and may_fall_back(call.tool, first)):
+            return failed
         if any(each.tool.name == name for each in call.lineage()):
             return failed
         inner = call.inner("fallback", name, own_args(call))
@@ -198,7 +202,7 @@ class Pipeline:
             failure = for_effect(call.tool, replace(failure, outcome="unknown"))
         result, line = self.recorder.conclude(call, Output(failure=failure))
         self.recorder.write(line)
-        if call.claims:
+        if call.is_in_ledger:
             self._settle(call, result)
         if call.options.on_interrupt is not None:
             call.options.on_interrupt(result)

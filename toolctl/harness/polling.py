@@ -13,10 +13,9 @@ from toolctl.model.results import fail
 from toolctl.model.text import quoted
 
 
-async def await_job(
-    call: Call, poll: Poll, started: Any, make: Callable[[Call], Awaitable[object]]
-) -> Output:
+async def await_job(call: Call, poll: Poll, make: Callable[[Call], Awaitable[object]]) -> Output:
     """The last poll's output. `make` sends each poll through the pipeline."""
+    started = call.job
     try:
         args = templates.render(poll.args, {**call.invocation().scopes, "result": started})
     except templates.UnsetError as error:

@@ -12,6 +12,7 @@ from toolctl.handlers.values import NotJsonError, to_json
 from toolctl.harness.secrets import texts_of
 from toolctl.model.errors import InputError
 from toolctl.model.paths import ABSENT
+from toolctl.model.text import nearest
 from toolctl.trace.redaction import Redactor
 
 _LONGEST_RUN_ID = 256
@@ -41,12 +42,16 @@ def open_scope(
     profile: str | None,
     given: Mapping[str, Any] | None,
 ) -> Scope:
-    if run is not None and not (0 < len(run) <= _LONGEST_RUN_ID and run.isprintable()):
+    if run is not None and not (
+        isinstance(run, str) and 0 < len(run) <= _LONGEST_RUN_ID and run.isprintable()
+    ):
         raise InputError(f"A run id must be 1 to {_LONGEST_RUN_ID} printable characters.")
     if not given and not project.context:
         return Scope(run, profile, {}, {}, known_secrets)
     context = _context(project.context, given or {})
     secret = project.secret_context.intersection(context)
+    if unset := project.secret_context - secret:  # A misspelt name is no reason to record it.
+        secret |= {n for n in context if n not in project.context and nearest(n, unset)}
     redactor = known_secrets.including(texts_of([context[name] for name in secret]))
     public = {name: value for name, value in context.items() if name not in secret}
     return Scope(

@@ -7,13 +7,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from toolctl.contracts import templates
+from toolctl.contracts.credentials import credentials_read
 from toolctl.contracts.names import matches_any
 from toolctl.contracts.project import Project
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.tools import Tool
+from toolctl.model.text import nearest
 
 _CREDENTIAL = re.compile(
-    r"token|secret|passw|passphrase|credential|cookie|apikey|signature|authorization"
+    r"token|secret|passw|passphrase|credential|cookie|apikey|(?-i:KEY)$|signature|authorization"
     r"|(?<![a-z])(key|auth|pass|pat|pwd|pin|dsn|session|webhook)(?![a-z])",
     re.IGNORECASE,
 )
@@ -51,12 +53,15 @@ def contract_secrets(tool: Tool) -> Iterator[str]:
 
 
 def argument_secrets(tool: Tool, args: dict[str, Any]) -> Iterator[Any]:
-    """The `writeOnly` values, and those of unknown names, which may be a misspelling of one."""
+    """The `writeOnly` values, and those under a misspelling of such an argument's name."""
     assert tool.input_schema is not None
     yield from _write_only(tool.input_schema, tool.input_schema.json, args)
-    for name, value in args.items():
-        if name not in tool.argument_names and not tool.shown_schema.allows_extra(name):
-            yield value
+    yield from (args[name] for name in strays(tool, args) if nearest(name, tool.secret_arguments))
+
+
+def strays(tool: Tool, args: dict[str, Any]) -> list[str]:
+    unlisted = (name for name in args if name not in tool.argument_names)
+    return [name for name in unlisted if not tool.shown_schema.allows_extra(name)]
 
 
 def texts_of(value: Any) -> Iterator[str]:
@@ -69,6 +74,7 @@ def texts_of(value: Any) -> Iterator[str]:
 
 
 def _settings_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
+    labelled = set(credentials_read(settings))
     for path, text in templates.strings_in(settings):
         is_credential = bool(_CREDENTIAL.search(str(path[-1])))
         references = list(templates.references(text))
@@ -78,7 +84,8 @@ def _settings_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
         for reference in references:
             if reference.scope == templates.ENVIRONMENT:
                 value = os.environ.get(reference.path) or reference.default or ""
-                is_named = is_credential or bool(_CREDENTIAL.search(reference.path))
+                is_named = is_credential or reference in labelled
+                is_named = is_named or bool(_CREDENTIAL.search(reference.path))
                 is_likely = "headers" in path and len(value) >= _SHORTEST_UNNAMED
                 yield from _of_value(value, is_secret=is_named or is_likely)
 

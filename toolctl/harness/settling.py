@@ -21,7 +21,8 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
     """`needs` are the prerequisites of other tools that name this one."""
     tool = call.tool
     outcome = "done" if result.error is None else result.error.outcome
-    has_acted = outcome == "done" and call.duplicate is None and call.served_by is None
+    is_its_own = call.duplicate is None and call.served_by is None
+    has_acted = call.job is not ABSENT or (outcome == "done" and is_its_own)
     is_undoable = has_acted and tool.undo is not None and call.role != "undo"
     met = {keys.prerequisite_subject(call, need): need for need in needs if result.ok}
     if not (call.claims or met or is_undoable):
@@ -47,10 +48,15 @@ def _plan(call: Call) -> runs.UndoPlan:
     undo = call.tool.undo
     assert undo is not None
     read = list(templates.references(undo.args))
-    sources = {"args": call.args, "result": _data(call), "call": call.invocation().scopes["call"]}
+
+    def picked(scope: str, source: Any) -> dict[str, Any]:
+        return _picked(call, source, (each.path for each in read if each.scope == scope))
+
+    last = picked("result", _data(call)) if call.output and not call.output.failure else {}
     scopes = {
-        scope: _picked(call, source, (each.path for each in read if each.scope == scope))
-        for scope, source in sources.items()
+        "args": picked("args", call.args),
+        "call": picked("call", call.invocation().scopes["call"]),
+        "result": picked("result", _data(call) if call.job is ABSENT else call.job) | last,
     }
     held = [[w.key, each.id] for each in call.lineage() for w in each.claims if w.is_dedupe]
     context = call.scope.public_context

@@ -40,7 +40,10 @@ async def undo_call(
         return await _undo(pipeline, found[0], context, waits, options)
     for call, result in _recorded(pipeline, None):
         if call.call_id == call_id:
-            return _left(call, result) or _harmless(call, result)
+            has_job = any(
+                c.role == "poll" and c.parent == call_id for c, _ in _recorded(pipeline, call.run)
+            )
+            return _left(call, result, has_job) or _harmless(call, result)
     raise InputError(f"There is no call {call_id}.", "See toolctl trace show.", "unknown-call")
 
 
@@ -54,7 +57,9 @@ async def undo_run(
     if not found and not recorded:
         raise InputError(f"There is no run {run}.", "See toolctl trace list.", "unknown-run")
     known = {each.call_id for each in found}
-    left = [_left(call, result) for call, result in reversed(recorded) if call.call_id not in known]
+    started = {call.parent for call, _ in recorded if call.role == "poll"}
+    rest = [(call, result) for call, result in reversed(recorded) if call.call_id not in known]
+    left = [_left(call, result, call.call_id in started) for call, result in rest]
     undone = [await _undo(pipeline, each, context, waits, options) for each in found]
     return undone + [each for each in left if each is not None]
 
@@ -66,6 +71,9 @@ async def _undo(
     scope = pipeline.scope(undoable.run, None, {**plan.context, **(context or {})})
     if any(REDACTED in text for _, text in templates.strings_in(plan.scopes)):
         return Undone(*subject, "cannot", "Its undo needs a secret, which was not stored.")
+    for read in templates.references(plan.args):
+        if read.scope == "result" and read.path not in plan.scopes["result"]:
+            return Undone(*subject, "cannot", f"Its undo reads {read}, which the result lacked.")
     try:
         args = templates.render(plan.args, {**plan.scopes, "context": scope.context})
     except templates.UnsetError as error:
@@ -115,7 +123,7 @@ def _recorded(
                 yield event, results.get(event.call_id)
 
 
-def _left(call: CallEvent, result: ResultEvent | None) -> Undone | None:
+def _left(call: CallEvent, result: ResultEvent | None, has_job: bool) -> Undone | None:
     """A write that the ledger has no way to take back, unless the call changed nothing."""
     if call.effect in (None, "read") or call.dry_run or call.role in ("undo", "poll"):
         return None
@@ -125,6 +133,7 @@ def _left(call: CallEvent, result: ResultEvent | None) -> Undone | None:
     reasons = {
         "done": "Its contract has no undo.",
         "unknown": "Whether it acted is unknown; check.",
+        **({"failed": "It started a job, which failed; check what that left."} if has_job else {}),
     }
     if outcome not in reasons:
         return None
@@ -138,4 +147,6 @@ def _harmless(call: CallEvent, result: ResultEvent | None) -> Undone:
         return Undone(call.call_id, tool, "cannot", message)
     if call.role == "undo" or (result is not None and result.served_by):
         return Undone(call.call_id, tool, "cannot", "The tool that acted has no undo.")
-    return Undone(call.call_id, tool, "nothing-to-undo", "It changed nothing.")
+    return Undone(
+        call.call_id, tool, "nothing-to-undo", "It is not known to have changed anything."
+    )

@@ -46,6 +46,9 @@ def find(sql: Transaction, key: str) -> Claim | None:
 
 
 def take(sql: Transaction, key: str, args_digest: str, call_id: str, call_key: str) -> None:
+    """An earlier call's success or doubt is set aside, as it still holds if this call fails."""
+    settled = "key = ? AND status <> 'failed' AND (status <> 'done' OR expires >= ?)"
+    sql.run(f"UPDATE toolctl_claims SET key = ? WHERE {settled}", key + call_id, key, sql.now)
     sql.run("DELETE FROM toolctl_claims WHERE key = ?", key)
     values = key, args_digest, call_id, call_key, sql.now + LEASE_SECONDS
     sql.run("INSERT INTO toolctl_claims VALUES (?, ?, ?, ?, 'running', NULL, ?)", *values)
@@ -60,6 +63,13 @@ def settle(
     sql: Transaction, key: str, call_id: str, status: Status, result: dict[str, Any], seconds: float
 ) -> None:
     """An unknown outcome does not expire: time does not make it known."""
+    earlier = key + call_id
+    is_held = sql.first("SELECT 1 FROM toolctl_claims WHERE key = ? AND call_id = ?", key, call_id)
+    if is_held and status == "failed" and find(sql, earlier):
+        free(sql, key, call_id)
+        sql.run("UPDATE toolctl_claims SET key = ? WHERE key = ?", key, earlier)
+        return
+    sql.run("DELETE FROM toolctl_claims WHERE key = ?", earlier)
     expires = None if status == "unknown" else sql.now + seconds
     query = "UPDATE toolctl_claims SET status = ?, result = ?, expires = ?"
     values = status, json.dumps(result), expires, key, call_id

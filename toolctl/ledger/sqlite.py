@@ -48,7 +48,11 @@ class SqliteStore:
         return self._connection
 
     def _create_owner_only(self) -> None:
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            self._file.parent.mkdir(mode=0o700, parents=True)
+            # A state that git could commit, it could also roll back.
+            (ignored := self._file.with_name(".gitignore")).touch(0o600)
+            ignored.write_text(f"/.gitignore\n/{self._file.name}*\n")
         with suppress(FileExistsError):
             os.close(os.open(self._file, os.O_CREAT | os.O_EXCL, 0o600))
 

@@ -18,7 +18,7 @@ _HANDLER = ("run", "python")
 @tool_rule(
     "broken-handler",
     "error",
-    fix="Mend the handler, or its name. Modules are imported from the folder of the file.",
+    fix="Check its name and its imports. Modules come from this file's folder, or the interpreter.",
     bad="""
         dedent_text:
           run: {python: "textwrap:dednt"}

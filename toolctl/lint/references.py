@@ -186,9 +186,9 @@ def _inner_faults(scope: Scope, subject: Subject) -> Iterator[tuple[str, Path]]:
         sent = list(tool.shown_schema.properties)
         yield from ((message, ("fallback",)) for message in _mismatches("fallback", sent, other))
     for index, need in enumerate(tool.requires):
-        for each in filter(None, (subject, scope.subjects.get(need.tool))):
-            if absent := listed(name for name in need.same if not each.takes(name)):
-                yield f"{each.tool.name} has no argument {absent}.", ("requires", index, "same")
+        other = scope.subjects.get(need.tool)
+        if other and (absent := listed(name for name in need.same if not other.takes(name))):
+            yield f"{need.tool} has no argument {absent}.", ("requires", index, "same")
 
 
 def _mismatches(key: str, sent: list[str], other: Subject) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from toolctl.checks.guards import takes
 from toolctl.contracts.building import NO_ARGUMENTS
 from toolctl.contracts.mounting import mounted_as
 from toolctl.contracts.names import words_of
@@ -167,11 +168,7 @@ class Subject:
         return found
 
     def takes(self, name: str) -> bool:
-        """Whether a call's final arguments can hold `name`. True where that cannot be told."""
-        schema = self.tool.input_schema
-        if schema is None or schema.fault or name in self.tool.inject:
-            return True
-        return name in schema.named or schema.allows_extra(name)
+        return takes(self.tool, name)
 
     def may_lack(self, name: str) -> bool:
         """Whether a call's final arguments can be without `name`. False where that is unknown."""
@@ -221,11 +218,11 @@ class Scope:
 
     @cached_property
     def _matched(self) -> dict[int, list[Subject]]:
-        subjects = self.subjects.values()
-        return {
-            id(rule): [subject for subject in subjects if rule.applies_to(subject.tool)]
-            for rule in self.project.rules
-        }
+        matched: dict[int, list[Subject]] = {id(rule): [] for rule in self.project.rules}
+        for subject in self.subjects.values():
+            for rule in self.project.rules_for(subject.tool):
+                matched[id(rule)].append(subject)
+        return matched
 
     def may_match_more(self, rule: Rule) -> bool:
         """Whether the rule may also concern tools of a server that is not locked."""

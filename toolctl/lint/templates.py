@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from toolctl.checks.guards import misnamed_guards, takes
 from toolctl.contracts.runs import Command, Http
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.templates import Reference, references, strings_in
@@ -29,15 +30,17 @@ from toolctl.model.text import suggestion
     """,
 )
 def unknown_name(subject: Subject) -> Iterator[Fault]:
-    """A template, dedupe.key or a permission names an argument or a result that does not exist.
+    """A template or a guard names an argument or a result that does not exist.
 
-    The value would be left out without a word, and a misspelt path argument would go unchecked.
+    A template's value would be left out without a word. A guard, such as permissions.paths or
+    dedupe.key, would guard nothing, so the tool's calls are refused.
     """
     tool = subject.tool
-    for path, shown, name in _named_arguments(tool):
-        if not subject.takes(name) and not subject.takes(name.partition(".")[0]):
-            fix = suggestion(name, subject.argument_names, "arguments")
-            yield Fault(f"{shown} names no argument of {tool.name}.", path, fix)
+    for path, shown, name in _unknown_arguments(tool):
+        fix = suggestion(
+            name, (each for each in subject.argument_names if each != name), "arguments"
+        )
+        yield Fault(f"{shown} names no argument of {tool.name}.", path, fix)
     if (output := tool.output_schema) is None:
         return
     for path, reference in _templates(tool):
@@ -91,16 +94,11 @@ def _templates(tool: Tool) -> Iterator[tuple[Path, Reference]]:
         yield from ((path, reference) for reference in references(text))
 
 
-def _named_arguments(tool: Tool) -> Iterator[tuple[Path, str, str]]:
+def _unknown_arguments(tool: Tool) -> Iterator[tuple[Path, str, str]]:
     for path, reference in _templates(tool):
-        if reference.scope == "args" and reference.path:
+        if reference.scope == "args" and reference.path and not takes(tool, reference.path):
             yield path, str(reference), reference.path
-    for index, name in enumerate(tool.dedupe.key or () if tool.dedupe else ()):
-        yield ("dedupe", "key", index), f"{name}, in dedupe.key,", name
-    for name in tool.permissions.paths:
-        yield ("permissions", "paths", name), f"{name}, in permissions.paths,", name
-    for index, name in enumerate(tool.permissions.urls):
-        yield ("permissions", "urls", index), f"{name}, in permissions.urls,", name
+    yield from ((path, f"{name}, in {key},", name) for path, key, name in misnamed_guards(tool))
 
 
 def _lacks(schema: Schema, reference: Reference) -> bool:

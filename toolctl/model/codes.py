@@ -58,8 +58,8 @@ _BY_STAGE: dict[Stage, dict[str, tuple[str, str]]] = {
             "Change the rule if the call should pass; else take the tool out of the profile.",
         ),
         "policy-error": (
-            "A rule's condition could not be judged, so the call was refused.",
-            "Guard optional values with has(), and install the cel extra.",
+            "A rule's condition, or a guard in the contract, could not be judged.",
+            "Run toolctl validate. Guard optional values with has(), and install the cel extra.",
         ),
         "missing-context": (
             "The caller did not give a context value that the tool or a rule needs.",
