@@ -9,10 +9,10 @@ from toolctl.diagnosis.lazy import lazy
 _PART_END = re.compile(r", (?:and |so )?| (?:and|so) (?=don't|do not|please|just)")
 _CONDITION = re.compile(r"^(?:but |and )?(?:if|unless|in case|otherwise)\b|\b(?:if|unless) (?!you)")
 _YES = re.compile(
-    r"^\W*(?:(?:oh|ah|well|um)\W+)?(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?"
-    r"|alright|all right|fine|correct|absolutely"
-    r"|definitely|of course|certainly|agreed|affirmative|perfect"
-    r"|great)\b(?! not)"
+    r"^\W*(?:(?:oh|ah|well|um)\W+)?"
+    r"(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|alright|all right|fine|correct|absolutely|definitely"
+    r"|of course|certainly|agreed|affirmative|perfect|great|why not|might as well|very well"
+    r"|i (?:guess|suppose|think) so)\b(?! not)"
 )
 _PLAIN_YES = re.compile(r"^(?:yes|yeah|yep|sure)\b|\byes(?: please)?[.!]*$")
 _GO_AHEAD = any_of(
@@ -125,9 +125,13 @@ class Request:
         """In so many words, where "okay" may only take note."""
         return bool(_PLAIN_YES.search(self.text))
 
+    @property
+    def opens_with_assent(self) -> bool:
+        return bool(_YES.match(self.text))
+
     @lazy
     def agrees(self) -> bool:
-        is_assent = bool(_YES.match(self.text)) and not self.bans
+        is_assent = self.opens_with_assent and not self.bans
         return ((self.says_yes or is_assent) and not self.halts) or self.says_go_ahead
 
     @lazy

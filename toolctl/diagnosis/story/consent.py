@@ -100,7 +100,7 @@ def _calls_off(story: Story, request: Message, call: Call) -> bool:
         return False
     if said.halts:
         return not _declines_option(call, said.text)
-    if not _proposes(before.reply, call) or said.agrees:
+    if not _proposes(before.reply, call) or said.agrees or said.opens_with_assent:
         return False
     if _declines_option(call, f"{said.text} {before.reply.questions[-1]}"):
         return False
