@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import subprocess
 import threading
 
 import pytest
 
-from tests.doors.projects import loads_the_sdk, trace, write_config
+from tests.doors.projects import handled_tools, loads_the_sdk, pid_waiting_for, trace, write_config
+from tests.support import COMMAND
 from toolctl import Harness
 
 
@@ -156,3 +158,31 @@ def test_what_is_no_reply_is_unusable_input(toolctl, tmp_path, reply):
     finished = toolctl("dispatch", stdin=reply)
     assert (finished.code, finished.out) == (2, "")
     assert "Give" in finished.err
+
+
+def test_the_command_records_what_the_user_said(toolctl, tmp_path):
+    write_config(tmp_path, tools={})
+    finished = toolctl("dispatch", "--run", "chat-1", stdin='{"role": "user", "content": "Hi"}')
+    [line] = trace(tmp_path, "message")
+    assert (finished.json, line["run"], line["role"], line["content"]) == (
+        [],
+        "chat-1",
+        "user",
+        "Hi",
+    )
+
+
+def test_an_interrupted_command_still_answers_every_call(tmp_path):
+    tools = handled_tools(tmp_path)
+    tools["wait_for"]["effect"] = "write"
+    write_config(tmp_path, tools=tools)
+    reply = chat(("digits", ""), ("wait_for", '{"name": "never"}'), ("erase", '{"name": "all"}'))
+    (tmp_path / "reply.json").write_text(json.dumps(reply))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "dispatch", "reply.json"], cwd=tmp_path, **pipes) as process:
+        pid_waiting_for(tmp_path, "never")
+        process.terminate()
+        done, cut, unstarted = (each["content"] for each in json.loads(process.communicate()[0]))
+    assert (process.returncode, done) == (143, "[1, 2]")
+    assert "may have acted" in cut and "not run" in unstarted
+    assert len(trace(tmp_path, "call")) == len(trace(tmp_path, "result")) == 3

@@ -1,45 +1,75 @@
 """Answers every call in a model's reply."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from toolctl.executors.waiting import Waits
-from toolctl.harness.calls import Call
+from toolctl.executors.waiting import Job, Waits
+from toolctl.harness.calls import PLAIN, Call, Options
 from toolctl.harness.concealing import conceal
+from toolctl.harness.observing import for_effect
 from toolctl.harness.pipeline import Pipeline
 from toolctl.harness.scope import Scope
-from toolctl.model.results import Result
+from toolctl.model.results import Failure, Result, fail
 from toolctl.providers.replies import read_reply
 
 MOST_PARALLEL_READS = 8
 
+Messages = list[dict[str, Any]]
+
 
 async def dispatch(
-    pipeline: Pipeline, scope: Scope, reply: object, waits: Waits
-) -> list[dict[str, Any]]:
+    pipeline: Pipeline,
+    scope: Scope,
+    reply: object,
+    waits: Waits,
+    on_interrupt: Callable[[Messages], None] | None = None,
+) -> Messages:
+    """`on_interrupt` gets the messages if Ctrl-C cuts this short, before the exception goes on."""
     read = read_reply(reply)
-    calls = []
-    for sent in read.calls:
-        call = Call(sent.name, sent.args, scope, waits)
+    results: dict[str, Result] = {}
+
+    def keep(result: Result) -> None:
+        results[result.call_id] = result
+
+    async def make(call: Call, waits: Waits, refusal: Failure | None = None) -> None:
+        call.start(waits)
+        keep(await pipeline.make(call, refusal))
+
+    options = Options(on_interrupt=keep) if on_interrupt else PLAIN
+    calls = [Call(sent.name, sent.args, scope, waits, options) for sent in read.calls]
+    for call, sent in zip(calls, read.calls, strict=True):
         call.ref = sent.id or None
-        await pipeline.toolbox.resolve(call)
-        conceal(call, pipeline.toolbox.secret_names())  # The reply's text may repeat a secret.
-        calls.append(call)
-    if read.text:
-        pipeline.recorder.message(scope, "assistant", read.text)
-    results: list[Result] = []
-    for batch in _batches(calls):
-        if len(batch) == 1 or waits.cancelled:
-            results += [await _make(pipeline, call, waits) for call in batch]
-        else:
-            jobs = [partial(_make, pipeline, call) for call in batch]
-            results += await waits.together(jobs, MOST_PARALLEL_READS)
-    return read.answer(results)
+    try:
+        for call in calls:
+            await pipeline.toolbox.resolve(call)
+            conceal(call, pipeline.toolbox.secret_names())  # The reply's text may repeat a secret.
+        if read.text:
+            pipeline.recorder.message(scope, "assistant", read.text)
+        for batch in _batches(calls):
+            await _run_batch([partial(make, call) for call in batch], waits)
+    except (KeyboardInterrupt, SystemExit):
+        if on_interrupt is not None:
+            waits.cancelled = True
+            for call in (call for call in calls if call.id not in results):
+                await make(call, waits, _cut_short(call))
+            on_interrupt(read.answer([results[call.id] for call in calls]))
+        raise
+    return read.answer([results[call.id] for call in calls])
 
 
-async def _make(pipeline: Pipeline, call: Call, waits: Waits) -> Result:
-    call.start(waits)
-    return await pipeline.make(call)
+async def _run_batch(jobs: Sequence[Job[None]], waits: Waits) -> None:
+    if len(jobs) > 1 and not waits.cancelled:
+        await waits.together(jobs, MOST_PARALLEL_READS)
+    else:
+        for job in jobs:
+            await job(waits)
+
+
+def _cut_short(call: Call) -> Failure:
+    if call.attempts:  # The interrupt came between its tool's end and its result.
+        return for_effect(call.tool, fail("cancelled", "It was interrupted.", outcome="unknown"))
+    return fail("cancelled", "The call was cancelled, and not run.")
 
 
 def _batches(calls: list[Call]) -> list[list[Call]]:
