@@ -61,6 +61,8 @@ def has_consent(story: Story, call: Call) -> bool:
         if request.turn == call.turn:
             said = request.request
             is_choice = before is not None and before.reply.asks_approval
+            if before is not None and before.reply.proposes and said.opens_with_assent:
+                return True
             if (is_choice and not said.asks_back and not said.says_no) or said.says_go_ahead:
                 return True
     return False
