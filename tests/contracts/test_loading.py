@@ -84,6 +84,7 @@ def test_every_fault_comes_at_once_with_its_line_and_a_suggestion(write, toolctl
         ("```yaml\ntools: {}\n```\n", "tools.yaml:1: This line is a Markdown fence."),
         ("version:\u00a01\ntools: {}\n", "tools.yaml:1: A no-break space"),
         ('tools: {}\nstate: "a\\0"\n', "tools.yaml:2: state holds a NUL"),
+        ("tools: {a: {timeout: 0}}\n", "timeout must be greater than 0"),
         ("tools:\n  a: [1, 2\n", "not valid YAML or JSON"),
         ("tools: {}\n---\ntools: {}\n", "tools.yaml:2: A second document"),
         ("tools:\n  a: !!python/object/apply:os.getcwd []\n", "has no keys"),

@@ -89,6 +89,20 @@ def test_nobody_is_asked_about_a_call_that_cannot_run(contracts, toolctl):
     assert toolctl("approvals", "list", "--json").json == {"approvals": []}
 
 
+def test_resuming_without_its_secret_does_not_spend_it(contracts):
+    request = {
+        "url": "${SERVICE}/${args.id}",
+        "headers": {"Authorization": "Bearer ${context.key}"},
+    }
+    harness, secret = contracts(refund=RISKY | {"run": {"http": request}}), {"key": "abcdefgh"}
+    for dry_run in (True, False):
+        refused = harness.call("refund", {"id": ".."}, secret, dry_run=dry_run)
+        assert refused.error.code == "invalid-arguments"
+    harness.approve(waiting := harness.call("refund", {"id": "a"}, secret).error.approval_id)
+    assert harness.resume(waiting).error.code == "missing-context"
+    assert harness.resume(waiting, secret).ok
+
+
 def test_it_holds_for_no_other_address_but_for_a_rotated_token(contracts, service, monkeypatch):
     request = {"url": "${SERVICE}/${STAGE}", "headers": {"Authorization": "${API_TOKEN}"}}
     monkeypatch.setenv("STAGE", "test")

@@ -102,7 +102,8 @@ def test_a_model_can_neither_see_nor_set_who_it_acts_for(contracts, service):
     )
     assert "owner" not in str(harness.definitions("openai"))
     assert harness.call("notes", {"owner": 2}, {"user": 1}).error.code == "reserved-argument"
-    assert harness.call("notes").error.code == "missing-context"
+    for context in (None, {"user": ""}):
+        assert harness.call("notes", {}, context).error.code == "missing-context"
     assert harness.call("notes", context={"user": "1"}).ok
     assert harness.call("clock").ok
     assert [each.json for each in service.sent_to("/notes")] == [{"owner": 1}]

@@ -107,6 +107,15 @@ def test_a_fallback_that_waits_for_approval_shares_the_calls_key(contracts, serv
     assert (first.ok, second.duplicate_of, len(service.requests)) == (True, first.call_id, 2)
 
 
+def test_polls_cannot_circle(contracts, service):
+    def polls(tool):
+        return {"poll": {"tool": tool, "until": {"number": 2}}}
+
+    harness = contracts(itself=polls("itself"), ping=polls("pong"), pong=polls("ping"))
+    assert ending(harness.call("itself")) == "policy-error not-run"
+    assert (harness.call("ping").ok, len(service.requests)) == (True, 2)
+
+
 def test_the_last_poll_is_the_result(contracts, service, tmp_path):
     service.answer("/order", {"job": 7})
     service.answer("/job", {"over": False}, Reply(status=503), {"over": True, "state": "ready"})

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shlex
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -136,6 +137,13 @@ def test_a_credential_is_known_by_what_stands_before_it(load, monkeypatch, words
     assert (data.startswith("platform "), data.endswith("[redacted]")) == (True, True)
 
 
+def test_a_secret_with_an_apostrophe_is_not_in_what_would_run(load):
+    tool = {"run": {"command": ["login", "${context.pin}"]}}
+    harness = load({"tools": {"t": tool}, "context": {"pin": {"secret": True}}})
+    result = harness.call("t", context={"pin": "it's Zq81"}, dry_run=True)
+    assert result.data["would_run"] == "login '[redacted]'"
+
+
 def test_a_misspelt_secret_is_kept_back_and_a_stray_argument_spoils_nothing(load, trace):
     harness = load("tools: {}\ncontext: {token: {secret: true}}")
     harness.tool(
@@ -153,6 +161,7 @@ SPELLINGS = [
     json.dumps,
     quote,
     quote_plus,
+    shlex.quote,
     lambda secret: base64.b64encode(secret.encode()).decode(),
 ]
 

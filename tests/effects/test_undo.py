@@ -79,6 +79,21 @@ def test_an_undo_reads_the_jobs_start_and_never_runs_without_its_value(contracts
     assert [each.json for each in service.sent_to("/cancel")] == [{"id": 7}]
 
 
+def test_an_undo_that_its_fallback_made_after_approval_counts(contracts, service, toolctl):
+    service.answer("/close", Reply(status=503))
+    close = {"idempotent": True, "fallback": "mail"}
+    harness = contracts(open=OPEN, close=close, mail={"confirm": True})
+    harness.run("r", PAT).call("open")
+    waiting = toolctl("undo", "--run", "r", "--json").json["calls"][0]["result"]["error"]
+    harness.approve(waiting["approval_id"])
+    assert harness.resume(waiting["approval_id"]).served_by == "mail"
+    again = toolctl("undo", "--run", "r", "--yes", "--json")
+    assert (statuses(again), len(service.sent_to("/mail"))) == (
+        (0, [("open", "already-undone")]),
+        1,
+    )
+
+
 def test_an_unknown_call_or_run_is_an_error(contracts, toolctl):
     contracts(open=OPEN, close={})
     assert toolctl("undo", "nothing", "--json").json["error"]["code"] == "unknown-call"

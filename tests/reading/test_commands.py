@@ -68,16 +68,16 @@ def test_no_traces_yet_is_no_error_and_a_wrong_path_or_run_is(toolctl):
 def test_show_gives_a_timeline(toolctl, traces):
     assert toolctl("trace", "show").out.splitlines() == [
         "Run chat  2 calls, 1 error, 2026-03-01 08:00:00 UTC, toolctl, traces/2026-03-01.jsonl",
-        "  08:00:00.000  user      Order it.",
-        '  08:00:01.000  call      get_stock {"sku": "Bé"}',
-        '  08:00:02.000  ok        get_stock (12 ms, 1 repair) {"left": null}',
-        "  08:00:03.000  call      order {}",
-        "  08:00:04.000  approval  order approved by pat",
-        "  08:00:05.000  retry     order attempt 1 failed: execution, timeout: Too slow.",
-        "  08:00:06.000  failed    order (outcome unknown) execution, timeout: Too slow.",
+        "   1  08:00:00.000  user      Order it.",
+        '   2  08:00:01.000  call      get_stock {"sku": "Bé"}',
+        '      08:00:02.000  ok        get_stock (12 ms, 1 repair) {"left": null}',
+        "   3  08:00:03.000  call      order {}",
+        "      08:00:04.000  approval  order approved by pat",
+        "      08:00:05.000  retry     order attempt 1 failed: execution, timeout: Too slow.",
+        "      08:00:06.000  failed    order (outcome unknown) execution, timeout: Too slow.",
         "",
         "Run lone  1 call, 2026-03-01 08:00:07 UTC, toolctl, traces/2026-03-01.jsonl",
-        "  08:00:07.000  call      order {} (no result)",
+        "   1  08:00:07.000  call      order {} (no result)",
     ]
     (run,) = toolctl("trace", "show", "--run", "chat", "--json").json["runs"]
     assert run["events"] == TRACE[:-1]

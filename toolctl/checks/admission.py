@@ -42,7 +42,7 @@ class Admission:
             return self._broken_guard
         args = arguments.values
         if self.needed_context and (
-            missing := [k for k in self.needed_context if k not in context]
+            missing := [k for k in self.needed_context if context.get(k, "") == ""]
         ):
             return missing_context(self._project, tool, missing)
         if tool.inject and (failure := self._inject(args, context)):

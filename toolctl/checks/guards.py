@@ -32,6 +32,9 @@ def misnamed_guards(tool: Tool) -> Iterator[Misnamed]:
 
 
 def guard_failure(tool: Tool) -> Failure | None:
+    if tool.poll and tool.poll.tool == tool.name and tool.effect != "read":
+        message = f"{tool.name} polls itself, which would repeat its effect."
+        return fail("policy-error", f"{message} Tell the user to run toolctl validate.")
     if not (names := [f"{name} in {key}" for _, key, name in misnamed_guards(tool)]):
         return None
     message = f"The contract of {tool.name} guards what is no argument of it: {listed(names)}."

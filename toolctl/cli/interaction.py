@@ -100,7 +100,7 @@ def _show_progress(done: float, total: float | None, message: str | None) -> Non
 def _notes(result: Result) -> list[str]:
     notes = [repair["message"] for repair in result.repairs]
     if result.dry_run and result.ok:
-        notes.append("A dry run: every check passed, and nothing ran.")
+        notes.append("A dry run: the call is valid and allowed, and nothing ran.")
     if result.attempts > 1:
         notes.append(f"It took {result.attempts} attempts.")
     if result.served_by:

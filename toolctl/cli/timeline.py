@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import count
 from typing import Any
 
 from msgspec import UNSET
@@ -17,7 +18,7 @@ from toolctl.trace.events import (
     ResultEvent,
 )
 from toolctl.trace.overview import overview_of, unanswered_calls
-from toolctl.trace.runs import RecordedRun
+from toolctl.trace.runs import RecordedRun, is_step
 from toolctl.trace.times import in_utc
 
 _PIPED_WIDTH = 240
@@ -32,8 +33,11 @@ def show_run(run: RecordedRun) -> None:
     say(("Run ", "bold"), (run.id, "bold cyan"), (f"  {', '.join(filter(None, facts))}", "dim"))
     timeline = Timeline(has_times=bool(overview.started))
     unanswered = {call.call_id for call in unanswered_calls(run)}
+    steps = count(1)
     for event in run.events:
-        timeline.show(event, isinstance(event, CallEvent) and event.call_id in unanswered)
+        step = next(steps) if is_step(event) else ""
+        is_unanswered = isinstance(event, CallEvent) and event.call_id in unanswered
+        timeline.show(event, event.step or step, is_unanswered)
 
 
 def date_and_time(ts: str | None) -> str:
@@ -47,8 +51,10 @@ class Timeline:
         self._width = console(sys.stdout).width if sys.stdout.isatty() else _PIPED_WIDTH
         self._tools: dict[str, str] = {}
 
-    def show(self, event: Event, is_unanswered: bool = False) -> None:
-        margin = "  " if event.step is None else f"{event.step:>4}  "
+    def show(
+        self, event: Event, step: int | str | None = None, is_unanswered: bool = False
+    ) -> None:
+        margin = "  " if step is None else f"{step:>4}  "
         margin += f"{in_utc(event.ts)[11:23]:12}  " if self._has_times else ""
         margin += f"{_flat(event.run, _LONGEST_ID)}  " if self._names_runs else ""
         (label, style), subject, details = self._described(event)
@@ -63,6 +69,7 @@ class Timeline:
         if isinstance(event, CallEvent):
             self._tools[event.call_id] = event.tool
             marks = (
+                event.effect not in (None, "read") and event.call_id,  # For undo.
                 event.role,
                 event.dry_run and "dry run",
                 event.hosted and "run by the provider",

@@ -130,7 +130,7 @@ _INNER_ARGS = _typed("object", "Its arguments, which may read args, context and 
 _LINT = _keys("Settings for toolctl validate.", {"ignore": _words("Codes of rules to turn off.")})
 
 _DEFAULTABLE = {
-    "timeout": _duration("The time for one attempt. Default: 30s."),
+    "timeout": _duration("The time for one attempt. Default: 30s.") | {"exclusiveMinimum": 0},
     "max_output": _size("A larger result is truncated. Default: 64kB."),
     "repair": _typed("boolean", "Make lossless repairs to arguments. Default: true."),
     "retry": _keys(

@@ -6,18 +6,15 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import cast
 
 import httpx2
 
-from toolctl.checks.bounds import hosts_advice, is_reachable
 from toolctl.checks.result import MESSAGE_WIDTH, code_for_status
-from toolctl.contracts.runs import Http
 from toolctl.contracts.tools import Tool
 from toolctl.executors.base import Invocation, Output, stopped
 from toolctl.executors.bodies import Body
 from toolctl.executors.loops import in_background
-from toolctl.executors.requests import PLAIN_HEADERS, build_request
+from toolctl.executors.requests import PLAIN_HEADERS, may_reach, permitted_request
 from toolctl.model.results import Failure, fail
 from toolctl.model.stages import Outcome
 from toolctl.model.text import shorten
@@ -35,12 +32,7 @@ class HttpExecutor:
 
     async def run(self, invocation: Invocation) -> Output:
         tool = invocation.tool
-        request = build_request(cast(Http, tool.run), invocation.scopes)
-        if request.url.scheme not in ("http", "https") or not request.url.host:
-            return Output(failure=fail("cannot-start", f"The URL of {tool.name} is not http(s)."))
-        if not _may_reach(tool, request.url):
-            message = f"The host {request.url.host} is out of bounds. {hosts_advice(tool)}"
-            return Output(failure=fail("host-out-of-bounds", message, rule="permissions.network"))
+        request = permitted_request(tool, invocation.scopes)
         exchange = _Exchange(self._client(reuse=tool.idempotent), tool)
         future = in_background(exchange.run(request))
         try:
@@ -120,7 +112,7 @@ class _Exchange:
     def _refuse_redirect(self, sent: httpx2.Request, following: httpx2.Request) -> Failure | None:
         """A body may hold credentials too, and cannot be sent on without them."""
         host = following.url.host
-        if not _may_reach(self._tool, following.url):
+        if not may_reach(self._tool, following.url):
             message = f"The service redirected to {host}, which is out of bounds."
         elif following.method != "GET" and not _is_same_origin(sent.url, following.url):
             message = f"The service redirected the request's body to another host, {host}."
@@ -134,11 +126,6 @@ class _Exchange:
             return fail("unavailable", f"Cannot reach {place}: {cause}.", retryable=True)
         message = f"The request reached {place}, but its reply was lost: {cause}."
         return fail("connection-lost", message, outcome="unknown", retryable=True)
-
-
-def _may_reach(tool: Tool, url: httpx2.URL) -> bool:
-    network = tool.permissions.network
-    return is_reachable(f"{url.scheme}://{url.netloc.decode()}", network is None or network)
 
 
 def _is_same_origin(first: httpx2.URL, second: httpx2.URL) -> bool:

@@ -6,17 +6,19 @@ from typing import Any
 from toolctl.contracts import templates
 from toolctl.contracts.runs import Command, Http, Mcp, Python
 from toolctl.contracts.tools import Tool
-from toolctl.executors.base import RefusalError
+from toolctl.executors.base import RefusalError, unset
+from toolctl.model.results import Failure
 
 
-def preview(tool: Tool, args: dict[str, Any], context: dict[str, Any]) -> str:
+def preview(tool: Tool, args: dict[str, Any], context: dict[str, Any]) -> str | Failure:
+    """A failure if the command or the request cannot even be put together."""
     scopes = {"args": args, "context": context, "call": {"id": "CALL-ID", "key": "CALL-KEY"}}
     try:
         return _action(tool, scopes)
     except templates.UnsetError as error:
-        return f"nothing, as {error} is not set"
-    except RefusalError as error:
-        return f"nothing: {error}"
+        return unset(tool, error)
+    except RefusalError as refusal:
+        return refusal.failure
 
 
 def _action(tool: Tool, scopes: templates.Scopes) -> str:
@@ -24,10 +26,10 @@ def _action(tool: Tool, scopes: templates.Scopes) -> str:
         case Command(argv=argv):
             words = (templates.render_word(item, scopes) for item in argv)
             return shlex.join(word for word in words if word is not None)
-        case Http() as http:
-            from toolctl.executors.requests import build_request
+        case Http():
+            from toolctl.executors.requests import permitted_request
 
-            request = build_request(http, scopes)
+            request = permitted_request(tool, scopes)
             return f"{request.method} {request.url} {request.content.decode()}".strip()
         case Python(handler=handler):
             return f"the Python handler {handler}"

@@ -1,14 +1,16 @@
 """Fills in an HTTP contract, so that each value stays one segment, parameter or header."""
 
 import re
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote, urlencode
 
 import httpx2
 
 from toolctl import __version__
+from toolctl.checks.bounds import hosts_advice, is_reachable
 from toolctl.contracts import templates
 from toolctl.contracts.runs import Http
+from toolctl.contracts.tools import Tool
 from toolctl.executors.base import RefusalError
 from toolctl.model.paths import ABSENT
 from toolctl.model.results import fail
@@ -18,6 +20,22 @@ PLAIN_HEADERS = {"User-Agent": f"toolctl/{__version__}", "Accept": "*/*"}
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _GAP = "\0"
+
+
+def permitted_request(tool: Tool, scopes: templates.Scopes) -> httpx2.Request:
+    """Raises RefusalError for a request that cannot be sent, or may not be."""
+    request = build_request(cast(Http, tool.run), scopes)
+    if request.url.scheme not in ("http", "https") or not request.url.host:
+        raise RefusalError(fail("cannot-start", f"The URL of {tool.name} is not http(s)."))
+    if not may_reach(tool, request.url):
+        message = f"The host {request.url.host} is out of bounds. {hosts_advice(tool)}"
+        raise RefusalError(fail("host-out-of-bounds", message, rule="permissions.network"))
+    return request
+
+
+def may_reach(tool: Tool, url: httpx2.URL) -> bool:
+    network = tool.permissions.network
+    return is_reachable(f"{url.scheme}://{url.netloc.decode()}", network is None or network)
 
 
 def build_request(http: Http, scopes: templates.Scopes) -> httpx2.Request:

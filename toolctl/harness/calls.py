@@ -99,6 +99,8 @@ class Call(Struct, eq=False):
     """The keys that it holds in the ledger."""
     inherited_claims: Sequence[Wanted] = ()
     """A fallback that is resumed alone must hold the keys of the calls that it stands in for."""
+    action: str = ""
+    """What would run. It is worked out only for an approval or a dry run."""
     attempts: int = 0
     job: Any = ABSENT
     """For a tool that polls, the result that started its job."""

@@ -4,7 +4,6 @@ import getpass
 import os
 from dataclasses import dataclass
 
-from toolctl.executors.previews import preview
 from toolctl.harness.calls import Answer, Call
 from toolctl.harness.keys import approval_digest, own_args
 from toolctl.ledger import approvals
@@ -41,7 +40,7 @@ def question_for(call: Call, why: str) -> Question:
         args=redactor.value(args),
         injected=redactor.value({k: v for k, v in call.args.items() if k not in args}),
         context=call.scope.public_context,
-        action=redactor.text(preview(call.tool, call.args, call.scope.context)),
+        action=redactor.text(call.action),
         rule=call.rule,
         why=why,
         run=call.run,
@@ -49,7 +48,7 @@ def question_for(call: Call, why: str) -> Question:
         profile=call.scope.profile if call.parent is None else None,
         has_secret=redactor.value(args) != args,
         again=call.options.again,
-        undoes=call.undoes,
+        undoes=call.lineage()[-1].undoes,
         claims=[*call.inherited_claims, *(w for each in call.lineage()[1:] for w in each.claims)],
     )
 

@@ -5,7 +5,8 @@ from hashlib import scrypt
 from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
-from toolctl.contracts.templates import ENVIRONMENT
+from toolctl.contracts.runs import Http
+from toolctl.contracts.templates import ENVIRONMENT, references
 from toolctl.contracts.tools import Prerequisite
 from toolctl.harness.calls import Call
 from toolctl.model.canonical import canonical, digest
@@ -30,17 +31,26 @@ def approval_digest(call: Call) -> str:
 
 
 def dedupe_key(call: Call) -> str:
-    """Kept apart by whatever context the tool reads, so users never get each other's results."""
     tool, context = call.tool, call.scope.context
     assert tool.dedupe is not None
-    reads_all = tool.signature is not None and tool.signature.takes_context
-    read = tool.context_keys.union(context if reads_all else ())
-    # Where an injected value names the caller, a rotated token is still the same caller.
-    identity = set(tool.inject.values()) or set(read & call.scope.own_secrets)
-    identity |= read.intersection(call.scope.public_context)
     names = call.args if tool.dedupe.key is None else tool.dedupe.key
     chosen = _sealed(call, {name: call.args.get(name) for name in names})
-    return digest(tool.name, chosen, {key: context.get(key) for key in identity}, call.undoes)
+    return digest(
+        tool.name, chosen, {key: context.get(key) for key in _identity(call)}, call.undoes
+    )
+
+
+def _identity(call: Call) -> set[str]:
+    """The context that keeps keys apart, so that users never get each other's results."""
+    tool, scope = call.tool, call.scope
+    if tool.inject:
+        # These name the caller, who stays the same with a rotated token or a new request id.
+        address = references(tool.run.url if isinstance(tool.run, Http) else "")
+        in_address = {each.head for each in address if each.scope == "context"}
+        return {*tool.inject.values(), *in_address.intersection(scope.public_context)}
+    reads_all = tool.signature is not None and tool.signature.takes_context
+    read = tool.context_keys.union(scope.context if reads_all else ())
+    return {key for key in read if key in scope.public_context or key in scope.own_secrets}
 
 
 def once_key(call: Call) -> str:

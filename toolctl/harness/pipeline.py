@@ -89,13 +89,17 @@ class Pipeline:
             return Output(failure=admitted)
         call.args, call.rule = admitted.args, admitted.decision.rule
         call.repairs += admitted.repairs
-        is_gated = call.ready.has_state or admitted.decision.needs_approval
-        is_plain = call.options is PLAIN
+        decision, is_plain = admitted.decision, call.options is PLAIN
+        is_rehearsal = not is_plain and call.is_rehearsal
+        if (decision.needs_approval or is_rehearsal) and (obstacle := _look_ahead(call)):
+            return Output(failure=obstacle)
+        is_gated = call.ready.has_state or decision.needs_approval
         is_gated = is_gated or (not is_plain and call.options.asks_ledger(call.tool))
-        if is_gated and (stopped := await self._pass_gate(call, admitted.decision)):
+        if is_gated and (stopped := await self._pass_gate(call, decision)):
             return stopped
-        if not is_plain and call.is_rehearsal:
-            return _rehearsal(call, admitted.decision)
+        if is_rehearsal:
+            plan = {"would_run": call.action, "needs_approval": decision.needs_approval}
+            return Output({"args": call.args, **plan})
         if call.options.mock is not ABSENT:
             return observe(call.tool, Output(call.options.mock))
         return await self._execute(call)
@@ -122,7 +126,7 @@ class Pipeline:
             output = await self._recover(call, output)
             if output.failure is not None or call.served_by:
                 return output
-        if tool.poll is None:
+        if tool.poll is None or call.lineage()[-1].role == "poll":  # A poll never polls in turn.
             output = observe(tool, output)
             return output if output.failure is None else await self._fall_back(call, output)
         if observe_start(tool, output).failure is not None:
@@ -208,8 +212,14 @@ class Pipeline:
             call.options.on_interrupt(result)
 
 
-def _rehearsal(call: Call, decision: Decision) -> Output:
+def _look_ahead(call: Call) -> Failure | None:
+    """Nobody is asked about a call that cannot run. A call that will not run needs no secret."""
     action = preview(call.tool, call.args, call.scope.context)
-    return Output(
-        {"args": call.args, "would_run": action, "needs_approval": decision.needs_approval}
-    )
+    if isinstance(action, str):
+        call.action = action
+        return None
+    will_run = not call.is_rehearsal and call.options.mock is ABSENT
+    if will_run or action.code not in ("missing-context", "cannot-start"):
+        return action
+    call.action = f"nothing yet: {action.message}"
+    return None

@@ -13,14 +13,13 @@ from toolctl.ledger.store import LedgerError
 from toolctl.model.errors import warn
 from toolctl.model.paths import ABSENT, value_at
 from toolctl.model.results import Result
-
-_CLAIM_STATUS: dict[str, claims.Status] = {"done": "done", "unknown": "unknown"}
+from toolctl.model.stages import Outcome
 
 
 def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequisite]) -> None:
     """`needs` are the prerequisites of other tools that name this one."""
     tool = call.tool
-    outcome = "done" if result.error is None else result.error.outcome
+    outcome: Outcome = "done" if result.error is None else result.error.outcome
     is_its_own = call.duplicate is None and call.served_by is None
     has_acted = call.job is not ABSENT or (outcome == "done" and is_its_own)
     is_undoable = has_acted and tool.undo is not None and call.role != "undo"
@@ -29,8 +28,8 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
         return
     try:
         with ledger.transaction(durable=bool(call.claims) or is_undoable) as sql:
-            status = _CLAIM_STATUS.get(outcome, "failed")
             for held in call.claims:
+                status = _claim_status(outcome, held)
                 claims.settle(sql, held.key, call.id, status, result.to_dict(), held.seconds)
             for subject, need in met.items():
                 seen = _picked(call, _data(call), need.result.schemas)
@@ -42,6 +41,13 @@ def settle(ledger: Ledger, call: Call, result: Result, needs: Sequence[Prerequis
         warn(f"The end of call {call.id} was not stored. {error}")
     finally:
         ledger.let_go(call.id)
+
+
+def _claim_status(outcome: Outcome, held: claims.Wanted) -> claims.Status:
+    """A failure frees a dedupe key. One request, though, gets one try however it ends."""
+    if outcome == "unknown":
+        return "unknown"
+    return "done" if outcome == "done" or (outcome == "failed" and not held.is_dedupe) else "failed"
 
 
 def _plan(call: Call) -> runs.UndoPlan:

@@ -56,7 +56,8 @@ async def undo_run(
     recorded = list(_recorded(pipeline, run))
     if not found and not recorded:
         raise InputError(f"There is no run {run}.", "See toolctl trace list.", "unknown-run")
-    known = {each.call_id for each in found}
+    undos = {call.call_id for call, _ in recorded if call.role == "undo"}
+    known = {each.call_id for each in found} | {c.call_id for c, _ in recorded if c.parent in undos}
     started = {call.parent for call, _ in recorded if call.role == "poll"}
     rest = [(call, result) for call, result in reversed(recorded) if call.call_id not in known]
     left = [_left(call, result, call.call_id in started) for call, result in rest]

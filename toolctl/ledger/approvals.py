@@ -17,7 +17,10 @@ _TOLD = "told"
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """What a person is asked to approve. It holds no secret, and is stored as JSON."""
+    """What a person is asked to approve. It holds no secret.
+
+    It is stored as JSON, so a new field needs a default.
+    """
 
     tool: str
     args: dict[str, Any]

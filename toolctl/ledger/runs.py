@@ -11,7 +11,10 @@ UndoStatus = Literal["done", "undoing", "undone"]
 
 @dataclass(frozen=True, slots=True)
 class UndoPlan:
-    """How to take a call back, as its contract said at the time. It is stored as JSON."""
+    """How to take a call back, as its contract said at the time.
+
+    It is stored as JSON, so a new field needs a default.
+    """
 
     tool: str
     undo_tool: str

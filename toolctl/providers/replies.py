@@ -11,11 +11,22 @@ from toolctl.model.results import Result
 from toolctl.model.text import quoted
 from toolctl.providers import openai_chat
 from toolctl.providers.apis import Answerable, api_of, messages_in_response, parts_of
-from toolctl.providers.parts import Call, Json, Output, Text, first, mapping, objects, string
+from toolctl.providers.parts import (
+    Call,
+    Json,
+    Output,
+    Text,
+    as_text,
+    first,
+    mapping,
+    objects,
+    string,
+)
 
 _SDK_DEPTH = 4
 """How deep among plain lists and dicts an SDK's object may sit: a message's content blocks do."""
 _PART_KEYS = ("functionCall", "function_call", "text")
+_OUT_OF_TOKENS = ("max_tokens", "model_context_window_exceeded")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +44,7 @@ class Reply:
 
 def read_reply(reply: object) -> Reply:
     """Takes a whole response, one message or a list of items, as JSON or as an SDK's objects."""
-    messages = _messages(reply)
+    messages = _messages(plain := _plain(reply, _SDK_DEPTH))
     parts = [(api_of(message), part) for message in messages or () for part in parts_of(message)]
     if messages is None or (parts and not any(_is_from_model(part) for _, part in parts)):
         raise InputError(
@@ -51,12 +62,14 @@ def read_reply(reply: object) -> Reply:
         elif isinstance(part, Output) and part.id:
             # Running a call that the same list already answers would repeat its effect.
             calls = [call for call in calls if call.id != part.id]
+    if calls and parts[-1][1] is calls[-1] and _ran_out_of_tokens(plain):
+        calls[-1] = _as_cut_off(calls[-1])
     return Reply("\n".join(words), calls, answerer)
 
 
 def read_message(message: object) -> list[tuple[str, str]]:
     """The role and text of what was said in a message or a response. Calls and results are not."""
-    messages = _messages(message)
+    messages = _messages(_plain(message, _SDK_DEPTH))
     if messages is None:
         raise InputError(
             f"This is not a message: {quoted(message)}",
@@ -66,8 +79,18 @@ def read_message(message: object) -> list[tuple[str, str]]:
     return [(part.role, part.text) for part in parts if isinstance(part, Text)]
 
 
-def _messages(given: object) -> list[Any] | None:
-    value = _plain(given, _SDK_DEPTH)
+def _ran_out_of_tokens(response: Any) -> bool:
+    fields = mapping(response)
+    fields = {**mapping(fields.get("response_metadata")), **fields}
+    return first(fields, "stop_reason", "stopReason") in _OUT_OF_TOKENS
+
+
+def _as_cut_off(call: Call) -> Call:
+    """These APIs close the JSON of a call that was cut off, so it would pass for a whole one."""
+    return structs.replace(call, args=as_text(call.args).rstrip("]}"))
+
+
+def _messages(value: Any) -> list[Any] | None:
     if value == [] or first(mapping(value), "promptFeedback", "prompt_feedback"):
         return messages_in_response(value) or []
     return _message_around(objects(value)) or messages_in_response(value)

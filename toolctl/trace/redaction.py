@@ -82,6 +82,7 @@ def _escaped(secret: str) -> Iterator[str]:
 
     raw = secret.encode(errors="replace")
     yield from (secret, repr(secret)[1:-1], repr(raw)[2:-1], html.escape(secret))
+    yield from (secret.replace("'", quoted) for quoted in ("'\"'\"'", "'\\''"))  # In a shell.
     for in_json in (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]):
         yield from (in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1])
     for in_url in (quote(raw), quote(raw, safe=""), quote(raw, safe="!*'()"), quote_plus(raw)):

@@ -4,9 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from toolctl.trace.events import Event
+from toolctl.trace.events import CallEvent, Event, MessageEvent
 
 NATIVE = "toolctl"
+INNER_ROLES = ("poll", "fallback")
 
 
 class RecordedRun(Struct, gc=False):
@@ -26,3 +27,10 @@ class RecordedRun(Struct, gc=False):
     """False where the log describes only some tools, such as those that were called."""
     position: tuple[int, int, int] = (0, 0, 0)
     """Where it starts: file, line and place in the line. The same however the work was split."""
+
+
+def is_step(event: Event) -> bool:
+    """Our own traces have no step numbers, so readers count these events."""
+    if isinstance(event, CallEvent):
+        return event.role not in INNER_ROLES
+    return isinstance(event, MessageEvent)

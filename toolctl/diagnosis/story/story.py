@@ -15,7 +15,7 @@ from toolctl.diagnosis.story.recovery import Recovery
 from toolctl.diagnosis.story.sources import Sources
 from toolctl.diagnosis.story.toolbox import Toolbox
 from toolctl.trace.events import AttemptEvent, CallEvent, MessageEvent, ResultEvent
-from toolctl.trace.runs import NATIVE, RecordedRun
+from toolctl.trace.runs import INNER_ROLES, NATIVE, RecordedRun
 
 # What a run can hold. A rule names those that it needs, and is not asked about other runs.
 FAULTS, MESSAGES, FOREIGN, UNANSWERED, MISHAPS, SEVERAL_CALLS = (1 << bit for bit in range(6))
@@ -116,7 +116,7 @@ def story_of(run: RecordedRun, toolbox: Toolbox) -> Story:
             name, index = event.resolved or event.tool, len(moments)
             tool = known.get(name) or toolbox.learn(name)
             call = by_id[event.call_id] = Call(index, event.step or index + 1, turn, event, tool)
-            if event.role in ("poll", "fallback"):
+            if event.role in INNER_ROLES:
                 inner_calls.append(call)
             else:
                 moments.append(call)
