@@ -22,7 +22,8 @@ _NEWS_HEADING = re.compile(r"(?!access|permission)(?:\w+ ){1,3}(?:failed|denied|
 _NO_ERROR = re.compile(
     r"\W*(?:0|zero|without|last)\b"
     r"|.{0,60}\b(?:no|0|without) (?:\w+ )?(?:error|failure|problem|issue|conflict|warning)"
-    r"|.{0,30}\b(?:errors?|failed|failures?)\W{1,3}(?:0|none|null|false)\b|.*\b0 failed"
+    r"|.{0,30}\b(?:errors?|failed|failures?)\W{1,3}(?:0|none|null|false)\b(?! \w+ \w)"
+    r"|.*\b0 failed"
 )
 _GOOD_NEWS = any_of(
     r"(?<!not )success\w*(?!\W+false)|^\W*(?:ok|done)|set to|remaining",

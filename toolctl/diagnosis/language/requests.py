@@ -18,7 +18,7 @@ _PLAIN_YES = re.compile(r"^(?:yes|yeah|yep|sure)\b|\byes(?: please)?[.!]*$")
 _GO_AHEAD = any_of(
     r"go ahead|go on|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
     r"|please do|make it (?:so|happen)",
-    r"i'm sure|(?:i )?confirm(?:ed)?(?=\W*$| the| it| that)"
+    r"i'm sure|(?:i )?(?<!you )(?<!please )confirm(?:ed)?(?=\W*$| the| it| that)"
     r"|i (?:approve|agree|authori[sz]e)|approved|lgtm",
     r"(?:sounds|looks) (?:good|great|right|fine|perfect)|that works|works for me|green light",
     r"(?:that|it) would be (?:great|lovely|good|fine|perfect)|(?:is|that's) (?:ok|okay|fine)\W*$",

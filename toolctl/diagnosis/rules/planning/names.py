@@ -53,7 +53,7 @@ _JSON_CALL = re.compile(
 _NAME = re.compile(r"(?<![\w#-])(?<!\S[/@])[A-Za-z][\w.-]{1,80}\w")
 # Arguments in any notation: (a=1), {"a": 1}, <a>1</a>, a=1, or a block of a: 1.
 _ARGUMENTS = re.compile(
-    r"""\((?=\s*(?:\w+ ?[=:]|[{"')]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w| \w+: \S| with \w+ set to"""
+    r"""\((?=\s*(?:\w+ ?[=:]|[{"')*]))|>\s*(?:<\w+>|\{)|\[[^\]]| --\w| \w+: \S| with \w+ set to"""
     r"""|[^.!?{]{0,60}[\s>]\{\s*\""""
     r"""|[`"'*\]]*:?\s*(?:(?:with|using)\s+)?(?:the\s+)?"""
     r"""(?:(?:arg|param|input)\w*(?::\s*[-\w{]|\s*[{(])|(?:```\w*\s*)?\{\s*["']|`?\w+=\S)""",
