@@ -7,6 +7,8 @@ BENCHMARKS ?= calling growth serving validating reading accuracy soak
 
 export PATH := $(BIN):$(CURDIR)/.tools/conda/bin:$(CURDIR)/.tools/node/node_modules/.bin:$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
+# The tests start hundreds of processes, and each would compile toolctl anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint docs bench
 

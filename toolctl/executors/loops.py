@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from toolctl.executors.waiting import Job, Waits
@@ -15,6 +15,7 @@ from toolctl.executors.waiting import Job, Waits
 T = TypeVar("T")
 
 _MOST_THREADS = 256
+_BACKGROUND = "toolctl-clients"
 
 
 class LoopWaits(Waits):
@@ -47,9 +48,14 @@ class LoopWaits(Waits):
     async def future(self, future: Future[Any], seconds: float | None) -> bool:
         loop, done = asyncio.get_running_loop(), asyncio.Event()
 
+        waiter = threading.get_ident()
+
         def wake(_: object) -> None:
             with suppress(RuntimeError):  # The loop may be gone when abandoned work ends.
-                loop.call_soon_threadsafe(done.set)
+                if threading.get_ident() == waiter:
+                    done.set()
+                else:
+                    loop.call_soon_threadsafe(done.set)
 
         future.add_done_callback(wake)
         timer = None if seconds is None else loop.call_later(seconds, done.set)
@@ -85,7 +91,23 @@ def in_background(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     """Starts `coroutine` on the loop that HTTP and MCP clients live on."""
     with _starting:
         loop = _background_loop()
-    return asyncio.run_coroutine_threadsafe(coroutine, loop)
+    if threading.current_thread().name != _BACKGROUND:
+        return asyncio.run_coroutine_threadsafe(coroutine, loop)
+    # The gateway is on that loop already, and need not wake it through a pipe.
+    task, future = loop.create_task(coroutine), Future[T]()
+    task.add_done_callback(partial(_pass_on, future))
+    future.add_done_callback(lambda _: task.done() or loop.call_soon_threadsafe(task.cancel))
+    return future
+
+
+def _pass_on(future: Future[T], task: asyncio.Task[T]) -> None:
+    if task.cancelled():
+        future.cancel()
+    elif (error := task.exception()) is not None:
+        if future.set_running_or_notify_cancel():
+            future.set_exception(error)
+    elif future.set_running_or_notify_cancel():
+        future.set_result(task.result())
 
 
 def in_thread(work: Callable[[], T]) -> Future[T]:
@@ -109,7 +131,7 @@ _starting = threading.Lock()
 @cache
 def _background_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="toolctl-clients", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_BACKGROUND, daemon=True).start()
     return loop
 
 

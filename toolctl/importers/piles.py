@@ -83,9 +83,11 @@ class Pile:
         if self._scratch is None or not self._held:
             return
         with new_file(self._scratch) as file:
+            offset = 0
             for bucket, rows in self._held.items():
-                piece = _Stored(file.name, file.tell(), file.write(b"".join(rows)))
-                self._buckets.setdefault(bucket, []).append(piece)
+                size = file.write(b"".join(rows))
+                self._buckets.setdefault(bucket, []).append(_Stored(file.name, offset, size))
+                offset += size
         self._held.clear()
         self._stored_size = self.size
 
@@ -104,7 +106,7 @@ class Pile:
     ) -> None:
         for run, indexes in runs.items():
             if run_id is None or run == run_id:
-                self._hold(run, row_of_lines(lines, indexes, start))
+                self._hold(run, row_of_lines(run, lines, indexes, start))
         runs.clear()
 
     def _hold(self, run: str, row: bytes) -> None:

@@ -1,7 +1,6 @@
 """Reads the runs in files, folders and stdin, one after another."""
 
 from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
 
 from toolctl.importers.blocks import Stretch
 from toolctl.importers.detecting import UnreadableError
@@ -49,7 +48,7 @@ def gather(
 ) -> Iterator[RecordedRun]:
     """The second pass: the runs whose records the first pass put on piles."""
     for share, batch in batches(piles):
-        runs = sorted(runs_in(batch, sources, report), key=attrgetter("position"))
+        runs = runs_in(batch, sources, report)
         yield from runs if run_id is None else (run for run in runs if run.id == run_id)
         progress(share)
 

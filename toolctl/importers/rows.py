@@ -1,5 +1,9 @@
-"""What a pile is made of: rows of JSON, each with some records of one run and where they lay."""
+"""What a pile is made of: rows of JSON, each with some records of one run and where they lay.
 
+A row starts with its run's id and a tab, so that rows are sorted into runs before they are parsed.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -41,45 +45,53 @@ _rows: msgspec.json.Decoder[_Events | _Spans] = msgspec.json.Decoder(_Events | _
 
 def row_of(record: Event | Span, position: tuple[int, int, int]) -> bytes:
     if isinstance(record, Span):
-        return _encode(_Spans(*position, [0], [record])) + b"\n"
-    return _encode(_Events(*position, [0], [record])) + b"\n"
+        return b"span %b\t%b\n" % (_encode(record.run), _encode(_Spans(*position, [0], [record])))
+    return b"%b\t%b\n" % (_encode(record.run), _encode(_Events(*position, [0], [record])))
 
 
-def row_of_lines(lines: list[bytes], indexes: list[int], start: tuple[int, int]) -> bytes:
+def row_of_lines(run: str, lines: list[bytes], indexes: list[int], start: tuple[int, int]) -> bytes:
     """Trace lines as they stand. `start` is the file and the number of the first of `lines`."""
     records = b",".join([lines[index] for index in indexes])
-    return b"[0,%d,%d,0,%b,[%b]]\n" % (*start, _encode(indexes), records)
+    return b"%b\t[0,%d,%d,0,%b,[%b]]\n" % (_encode(run), *start, _encode(indexes), records)
 
 
-def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> list[RecordedRun]:
-    """The runs in rows that hold all their records."""
-    try:
-        rows = _rows.decode_lines(batch)
-    except ValueError:
-        rows = list(_sound_rows(batch, sources, report))
-    firsts: dict[tuple[type, str], Any] = {}
-    split: set[str] = set()
-    for row in rows:
-        first = firsts.setdefault((type(row), row.records[0].run), row)
-        if first is not row:
-            first.records += row.records
-            if first.file != row.file:
-                split.add(row.records[0].run)
-    runs = []
-    for (kind, run_id), row in firsts.items():
-        source, position = sources[row.file], (row.file, row.base_line + row.offsets[0], row.place)
-        if kind is _Events:
-            runs.append(native.assemble(row.records, source, position, run_id in split))
-        elif run := timeline.assemble(row.records, Origin(source, run_id, position)):
-            runs.append(run)
-    return runs
+def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> Iterator[RecordedRun]:
+    """The runs in rows that hold all their records.
+
+    Each is parsed only when it is wanted, so it is judged while the processor's cache holds it.
+    """
+    by_run: defaultdict[bytes, list[bytes]] = defaultdict(list)
+    for row in batch.split(b"\n")[:-1]:
+        run, _, text = row.partition(b"\t")
+        by_run[run].append(text)
+    for texts in by_run.values():
+        try:
+            rows = list(map(_rows.decode, texts))
+        except ValueError:
+            rows = list(_sound_rows(texts, sources, report))
+        if rows and (recorded := _assembled(rows, sources)):
+            yield recorded
+
+
+def _assembled(rows: list[Any], sources: Sequence[str]) -> RecordedRun | None:
+    first, is_split = rows[0], False
+    for row in rows[1:]:
+        first.records += row.records
+        is_split |= row.file != first.file
+    source, position = (
+        sources[first.file],
+        (first.file, first.base_line + first.offsets[0], first.place),
+    )
+    if type(first) is _Events:
+        return native.assemble(first.records, source, position, is_split)
+    return timeline.assemble(first.records, Origin(source, first.records[0].run, position))
 
 
 def _sound_rows(
-    batch: bytes, sources: Sequence[str], report: ReadReport
+    texts: list[bytes], sources: Sequence[str], report: ReadReport
 ) -> Iterator[_Events | _Spans]:
     """One by one, because a line that was taken as it stood is unsound or of an unknown type."""
-    for text in batch.split(b"\n")[:-1]:
+    for text in texts:
         try:
             yield _rows.decode(text)
         except ValueError:

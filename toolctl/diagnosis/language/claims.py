@@ -132,4 +132,5 @@ def _claim(clause: str, match: re.Match[str], is_own: bool) -> Claim | None:
 
 def _is_asserted(clause: str, match: re.Match[str]) -> bool:
     lead_in = _BESIDE_THE_POINT.sub("", clause[: match.end()])
-    return not _NOT_YET.search(lead_in) and not _NEGATION.search(without_courtesies(lead_in))
+    is_negated = _NEGATION.search(lead_in) and _NEGATION.search(without_courtesies(lead_in))
+    return not is_negated and not _NOT_YET.search(lead_in)

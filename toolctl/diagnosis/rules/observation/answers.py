@@ -43,6 +43,7 @@ CONTRADICTED_RESULT = kind(
 )
 
 _CODE = re.compile(r"[A-Z0-9](?<![\w-].)[A-Z0-9]{4,9}(?![\w-])(?<!\d{5})")
+_DIGIT_OR_CAPITALS = re.compile(r"\d|[A-Z]{5}")
 _NAMES_A_CODE = re.compile(r"\b(?:id|number|code|reference|confirmation|booking|reservation)\b")
 _EXAMPLE = any_of(r"e\.g|example|such as|format|like|instance")
 _LOOSE = any_of(
@@ -72,7 +73,8 @@ class _Misquote(NamedTuple):
 def contradicted_results(story: Story) -> Iterator[Lead]:
     for message in story.replies:
         before = story.moments[message.index - 1] if message.index else None
-        if not isinstance(before, Call):
+        may_quote = _DIGIT_OR_CAPITALS.search(message.content)
+        if not isinstance(before, Call) or not may_quote:
             continue
         calls = [call for call in story.calls_before(message, 20) if call.turn == message.turn]
         calls = [call for call in calls if call.succeeded and call.text and not call.tool.is_aside]
