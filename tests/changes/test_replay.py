@@ -6,6 +6,7 @@ import pytest
 
 from tests.export.samples import object_of
 from tests.lint.commands import run_here
+from tests.support import need_cel
 from toolctl import Harness
 
 STRING = {"type": "string"}
@@ -68,6 +69,8 @@ def replay(tmp_path, write):
     ],
 )
 def test_only_calls_whose_verdict_differs_are_listed(replay, recorded, today, verdicts):
+    if "policy" in today:
+        need_cel()
     done = replay(today, recorded, "--json")
     assert [call["now"] for call in done.json["calls"]] == verdicts
     assert done.json["summary"]["unchanged"] == 3 - len(verdicts)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.lint.commands import findings_on, run_here, severities
-from tests.support import ROOT
+from tests.support import ROOT, need_cel
 from toolctl.lint.codes import EXPLANATIONS, PROJECT_RULES, TOOL_RULES
 
 
@@ -17,6 +17,8 @@ def options_of(example):
 @pytest.mark.parametrize("code", EXPLANATIONS)
 def test_the_bad_example_is_found_and_the_good_one_is_not(code, tmp_path):
     page = run_here("explain", code, "--json", cwd=tmp_path).json
+    if "when:" in page["bad"]:
+        need_cel()
     assert page["summary"]
     assert page["fix"]
     bad, good = (findings_on(page[k], tmp_path, *options_of(page[k])) for k in ("bad", "good"))

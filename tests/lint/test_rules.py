@@ -6,6 +6,7 @@ import pytest
 
 from tests.export.samples import object_of
 from tests.lint.commands import findings_on, severities
+from tests.support import need_cel
 
 STRING, NUMBER = {"type": "string"}, {"type": "number"}
 ERROR, WARNING, NOTE, NOTHING = ["error"], ["warning"], ["note"], []
@@ -210,6 +211,7 @@ def test_permissions_that_nothing_enforces(found, permissions, sandbox, expected
     ],
 )
 def test_conditions(found, code, when, expected):
+    need_cel()
     schema = object_of(["level"], level={"enum": ["low", "high"]}, to=object_of(city=STRING))
     policy = {"rules": [{"when": when, "then": "deny"}]}
     tools = {"open_ticket": {"input_schema": schema}}

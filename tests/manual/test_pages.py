@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from scripts.reference import pages
-from tests.support import ROOT
+from tests.support import ROOT, need_cel
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -43,6 +43,8 @@ def run(command, shown, folder):
     "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.stem
 )
 def test_a_pages_commands_run_in_a_fresh_starter(page, toolctl, tmp_path, write):
+    if ' when: "' in page.read_text():
+        need_cel()
     toolctl("init")
     shutil.copy(ROOT / "traces/example.jsonl", write("traces/example.jsonl", ""))
     for language, file, text in BLOCK.findall(page.read_text()):
