@@ -12,7 +12,7 @@ from zlib import crc32
 
 import msgspec
 
-from toolctl.importers.rows import row_of, row_of_lines
+from toolctl.importers.rows import row_of, rows_of_lines
 from toolctl.importers.scratch import new_file
 from toolctl.importers.spans.model import Span
 from toolctl.importers.values import may_pass_limits
@@ -54,7 +54,7 @@ class Pile:
         self._buckets: Buckets = {}
 
     def add(self, record: Event | Span, position: tuple[int, int, int]) -> None:
-        self._hold(record.run, row_of(record, position))
+        self._hold([(record.run, row_of(record, position))])
 
     def add_lines(
         self, lines: list[bytes], file: int, first_line: int, run_id: str | None
@@ -104,14 +104,17 @@ class Pile:
         start: tuple[int, int],
         run_id: str | None,
     ) -> None:
-        for run, indexes in runs.items():
-            if run_id is None or run == run_id:
-                self._hold(run, row_of_lines(run, lines, indexes, start))
+        wanted = runs if run_id is None else {run: runs[run] for run in runs if run == run_id}
+        if wanted:
+            self._hold(rows_of_lines(wanted, lines, start))
         runs.clear()
 
-    def _hold(self, run: str, row: bytes) -> None:
-        self._held[crc32(run.encode()) % BUCKETS].append(row)
-        self.size += len(row)
+    def _hold(self, rows: list[tuple[str, bytes]]) -> None:
+        held, size = self._held, self.size
+        for run, row in rows:
+            held[crc32(run.encode()) % BUCKETS].append(row)
+            size += len(row)
+        self.size = size
         if self.size - self._stored_size > _HELD_BYTES:
             self.store()
 

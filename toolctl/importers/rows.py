@@ -4,7 +4,7 @@ A row starts with its run's id and a tab, so that rows are sorted into runs befo
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -40,7 +40,7 @@ class _Unparsed(_Row, tag=0):
 
 
 _encode = msgspec.json.Encoder().encode
-_rows: msgspec.json.Decoder[_Events | _Spans] = msgspec.json.Decoder(_Events | _Spans)
+_decode: Callable[[bytes], _Events | _Spans] = msgspec.json.Decoder(_Events | _Spans).decode
 
 
 def row_of(record: Event | Span, position: tuple[int, int, int]) -> bytes:
@@ -49,10 +49,18 @@ def row_of(record: Event | Span, position: tuple[int, int, int]) -> bytes:
     return b"%b\t%b\n" % (_encode(record.run), _encode(_Events(*position, [0], [record])))
 
 
-def row_of_lines(run: str, lines: list[bytes], indexes: list[int], start: tuple[int, int]) -> bytes:
-    """Trace lines as they stand. `start` is the file and the number of the first of `lines`."""
-    records = b",".join([lines[index] for index in indexes])
-    return b"%b\t[0,%d,%d,0,%b,[%b]]\n" % (_encode(run), *start, _encode(indexes), records)
+def rows_of_lines(
+    runs: dict[str, list[int]], lines: list[bytes], start: tuple[int, int]
+) -> list[tuple[str, bytes]]:
+    """A row for each run, of its trace lines as they stand.
+
+    `runs` gives their indexes in `lines`, and `start` the file and the number of the first line.
+    """
+    shape, line_at = b"%%b\t[0,%d,%d,0,%%b,[%%b]]\n" % start, lines.__getitem__
+    return [
+        (run, shape % (_encode(run), _encode(indexes), b",".join(map(line_at, indexes))))
+        for run, indexes in runs.items()
+    ]
 
 
 def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> Iterator[RecordedRun]:
@@ -66,7 +74,7 @@ def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> Iterato
         by_run[run].append(text)
     for texts in by_run.values():
         try:
-            rows = list(map(_rows.decode, texts))
+            rows = list(map(_decode, texts)) if len(texts) > 1 else [_decode(texts[0])]
         except ValueError:
             rows = list(_sound_rows(texts, sources, report))
         if rows and (recorded := _assembled(rows, sources)):
@@ -74,14 +82,12 @@ def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> Iterato
 
 
 def _assembled(rows: list[Any], sources: Sequence[str]) -> RecordedRun | None:
-    first, is_split = rows[0], False
-    for row in rows[1:]:
+    first, is_split = rows.pop(0), False
+    for row in rows:
         first.records += row.records
         is_split |= row.file != first.file
-    source, position = (
-        sources[first.file],
-        (first.file, first.base_line + first.offsets[0], first.place),
-    )
+    source = sources[first.file]
+    position = (first.file, first.base_line + first.offsets[0], first.place)
     if type(first) is _Events:
         return native.assemble(first.records, source, position, is_split)
     return timeline.assemble(first.records, Origin(source, first.records[0].run, position))
@@ -93,7 +99,7 @@ def _sound_rows(
     """One by one, because a line that was taken as it stood is unsound or of an unknown type."""
     for text in texts:
         try:
-            yield _rows.decode(text)
+            yield _decode(text)
         except ValueError:
             row = msgspec.json.decode(text, type=_Unparsed)
             for offset, record in zip(row.offsets, row.records, strict=True):

@@ -104,7 +104,9 @@ class Call(Struct, dict=True):
     def spelling(self) -> bytes:
         """The same for two calls that send the same arguments."""
         sent = self.event.args
-        return b"" if sent is UNSET else _encode(parsed(sent) if type(sent) is str else sent)
+        if type(sent) is dict:
+            return _encode(sent)
+        return b"" if sent is UNSET else _encode(parsed(sent))
 
     @lazy
     def args(self) -> dict[str, Any]:
