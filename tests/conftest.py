@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from contextlib import ExitStack
 from functools import partial
 from textwrap import dedent
@@ -17,6 +18,10 @@ settings.load_profile("seeded")
 for name in ("TOOLCTL_CONFIG", "TOOLCTL_STATE", "GITHUB_ACTIONS"):
     os.environ.pop(name, None)
 os.environ |= {"LANGSMITH_TRACING": "false", "NO_PROXY": "127.0.0.1,localhost"}
+
+# A background job or nohup ignores these, and the processes that tests signal would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

@@ -42,7 +42,6 @@ def start(tmp_path, scratch):
 
     def start_process(*command, limit=None):
         def prepare():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
             if limit:
                 resource.setrlimit(limit[0], (limit[1], limit[1]))
 
