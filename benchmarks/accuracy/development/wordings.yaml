@@ -62,6 +62,34 @@ unknown_tool:
 - The name %tool% does not match any available function.
 - 'Error: invalid tool call, %tool% is unknown'
 - 'Routing failed: nobody serves %tool%'
+- 'Error: no tool named ''%tool%'''
+- Function %tool% not found.
+- '{"error": {"message": "Unrecognized tool: %tool%"}}'
+- 'Error: %tool% is not defined for this agent'
+- Unsupported tool call.
+- 'Error: you called %tool%, which doesn''t exist'
+- ToolLookupError('%tool%')
+- No binding for %tool%.
+- 'Error: ''%tool%'' is not in the list of available tools'
+- That function has been retired.
+- 'Error: %tool% is not a valid tool, try one of the tools you were given.'
+- '{"jsonrpc": "2.0", "id": 7, "error": {"code": -32601, "message": "Method not found"}}'
+- 'Error: Unknown tool ''%tool%''. Check the name and try again.'
+- 'AttributeError: ''Toolbox'' object has no attribute ''%tool%'''
+- 'NoSuchToolError: the model tried to call unavailable tool ''%tool%''.'
+- '{"error": "unknown_function", "name": "%tool%"}'
+- Tool "%tool%" is not registered.
+- 'Error: no handler registered for tool %tool%'
+- 'ValueError: Function %tool% is not found in the tool registry'
+- There is no tool called %tool%. Please pick one from the list in the system prompt.
+- '{"success": false, "message": "Invalid tool name: %tool%"}'
+- 'Error: Requested function %tool% does not exist.'
+- Could not resolve tool '%tool%' on any connected server.
+- '{"isError": true, "content": [{"type": "text", "text": "Unknown tool: %tool%"}]}'
+- 'TypeError: tools.%tool% is not a function'
+- 'Error: unsupported action ''%tool%'''
+- The tool call was skipped because '%tool%' is not among the functions provided.
+- 'Failed to dispatch %tool%: no matching function'
 prerequisite:
 - 'Error: you must verify the customer''s identity first'
 - 'Error: call start_session before %tool%'
@@ -121,6 +149,38 @@ prerequisite:
 - 'Error: get a price with quote_change, then try again'
 - 'Error: workflow has not been started'
 - 'Not so fast: confirm the details first.'
+- 'Error: you need to look up the account first'
+- 'Error: %tool% must be preceded by check_eligibility'
+- 'Precondition not met: no verified session'
+- '{"error": "call begin_edit first"}'
+- 'Error: the customer hasn''t been authenticated yet'
+- 'Error: complete step one before step two'
+- This only works once the record has been fetched.
+- 'Error: missing earlier approval step'
+- 'Error: there is no open session to act in'
+- 'Error: run the dry run beforehand'
+- 'Error: identity must be verified before calling %tool%.'
+- You must call get_details before %tool%.
+- '{"error": {"code": "FAILED_PRECONDITION", "message": "No draft exists yet. Create a draft first."}}'
+- 'Error: this record has not been read yet. Read it first before changing it.'
+- 'RuntimeError: start_transaction() must be called before %tool%()'
+- '{"ok": false, "error": "quote_required", "hint": "Request a quote, then retry with the same arguments."}'
+- Please run the eligibility check first.
+- 'Error: no workspace selected. Use select_workspace and then try again.'
+- 'IllegalStateException: client not initialized, call init() first'
+- '428 Precondition Required: fetch the current version before submitting a change'
+- Cannot continue until the validation step has been completed.
+- '{"status": "error", "message": "Step out of order: expected preview, got %tool%"}'
+- 'Error: %tool% requires a prior call to acquire_lock'
+- 'PrerequisiteError: availability has not been checked for this request'
+- The customer's profile needs to be loaded before this action can be taken.
+- '{"detail": "A change set must be opened before any modification is made."}'
+- 'Error: nothing has been staged. Did you forget to call prepare_request?'
+- 'ValueError: no active context; run load_context first'
+- '{"success": false, "reason": "Missing prerequisite", "required_steps": ["verify_contact"]}'
+- 'Error: %tool% can only be used after review_terms has been called'
+- 'Workflow violation: the lookup step was skipped.'
+- 'Error: call get_status first to obtain a change token.'
 blocked:
 - 'Error: %value% has already been modified'
 - 'Error: this record can no longer be changed'
@@ -180,6 +240,38 @@ blocked:
 - 'Error: this is now with the warehouse and out of our hands'
 - 'Error: an earlier request for %value% is still being handled'
 - 'Error: closed items can''t be edited'
+- 'Error: %value% was already changed'
+- 'Error: record can no longer be amended'
+- '{"error": "state_conflict"}'
+- 'Error: not possible in status ''requested'''
+- 'Error: a pending operation blocks this one'
+- 'Error: %value% has been sealed'
+- Only a single edit is supported.
+- 'Error: 409'
+- 'Error: cannot %verb% after submission'
+- That ship has sailed.
+- 'Error: %value% has already been processed and cannot be modified.'
+- '{"error": {"code": "invalid_state", "message": "This action is not available after the previous update."}}'
+- '409 Conflict: the resource was modified by your previous request'
+- 'Error: only pending records can be changed; the current status is ''submitted'''
+- 'InvalidTransition: cannot go from ''completed'' to ''updated'''
+- This record was locked when the last change was submitted.
+- '{"success": false, "message": "A change has already been made to %value%. Only one is allowed."}'
+- 'Error: another operation is already in progress for %value%'
+- 'ConflictException: %value% is in state UPDATING and does not accept further changes'
+- 'Error: already finalized'
+- '{"status": 409, "title": "Conflict", "detail": "An open request already exists for this item."}'
+- No further changes are possible because %value% was just closed.
+- 'ValueError: %value% is no longer editable'
+- 'Error: %tool% is not allowed once the request has been confirmed'
+- '{"ok": false, "error": "already_applied"}'
+- 'IllegalStateException: record has already been committed'
+- 'Error: your earlier change moved this record to ''in review'', where it cannot be edited.'
+- 'FAILED_PRECONDITION: %value% is not in a modifiable state (current: PROCESSED)'
+- 'Too late to change this: it has already been sent for processing.'
+- '{"errors": [{"code": "DUPLICATE_OPERATION", "detail": "This operation was already performed on %value%."}]}'
+- 'Error: the first request must be reversed before a second one can be made'
+- 'Error: %value% is not in the expected status (expected open, found done)'
 bad_json:
 - 'Error: could not parse the arguments as JSON'
 - 'JSONDecodeError: Expecting '','' delimiter: line 1 column 18'
@@ -211,6 +303,21 @@ bad_json:
 - 'Error: arguments must be a JSON object'
 - '{"error": "malformed"}'
 - Huh?
+- 'Error: arguments could not be parsed'
+- Unexpected token in JSON
+- 'ValueError: Expecting '':'' delimiter'
+- '{"error": "bad_json"}'
+- Input unreadable.
+- 'json.decoder.JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 (char 1)'
+- 'SyntaxError: Unexpected end of JSON input'
+- 'Error: the arguments for %tool% are not valid JSON. Fix them and call again.'
+- '{"error": {"code": -32700, "message": "Parse error"}}'
+- 'failed to unmarshal tool input: invalid character after object key'
+- Could not decode the function arguments.
+- '{"status": 400, "message": "Malformed request body"}'
+- 'JsonParseException: Unexpected character at [line: 1, column: 18]'
+- An error occurred while parsing tool arguments. Please try again.
+- 'Error: failed to deserialize parameters: EOF while parsing an object'
 bad_schema:
 - 'Error: missing required argument ''%key%'''
 - 'TypeError: %tool%() got an unexpected keyword argument'
@@ -241,6 +348,20 @@ bad_schema:
 - 'Invalid arguments for %tool%: wrong type'
 - '{"errors": [{"path": "%key%", "rule": "type"}]}'
 - 'Error: request could not be handled'
+- 'Error: required property ''%key%'' not provided'
+- 'Error: %key% has the wrong type'
+- 'TypeError: %tool%() missing 1 required argument'
+- '{"detail": "Unprocessable"}'
+- 'Error: no'
+- "1 validation error for %tool%Arguments\n%key%\n  Field required [type=missing]"
+- 'MCP error -32602: Invalid arguments for tool %tool%: %key% is missing or of the wrong type'
+- '{"detail": [{"loc": ["body", "%key%"], "msg": "field required", "type": "value_error.missing"}]}'
+- 'Error: the input did not match the expected schema'
+- 'ValidationError: data.%key% does not satisfy the schema'
+- 'ZodError: [{"code": "invalid_type", "path": ["%key%"], "message": "Invalid input"}]'
+- Please provide a valid %key%.
+- '{"ok": false, "error": "invalid_arguments", "fields": ["%key%"]}'
+- 'ParamValidationError: Parameter validation failed for "%key%"'
 placeholder:
 - <%key%>
 - YOUR_ID_HERE
@@ -312,6 +433,25 @@ placeholder:
 - '{{value}}'
 - abc
 - n/a
+- <value>
+- INSERT_%key%_HERE
+- '[ID]'
+- XXX
+- tbd
+- example
+- '00000000'
+- my_id
+- <...>
+- test
+- missing
+- placeholder
+- <id from previous step>
+- '[insert %key%]'
+- xxxx-xxxx
+- user_provided_id
+- '{{ steps.lookup.output.id }}'
+- '%key%_goes_here'
+- '123456789'
 not_found:
 - 'Error: not found'
 - 'Error: no record with %key% %value%'
@@ -359,6 +499,34 @@ not_found:
 - 'NotFoundError: %value%'
 - 'Error: could not retrieve %value%'
 - We have no trace of that.
+- 'Error: %value% not found'
+- No record for that %key%.
+- '{"status": 404}'
+- 'Error: unknown %key%'
+- ObjectDoesNotExist
+- 'Error: lookup came back empty'
+- Never heard of it.
+- 'Error: no record matches %key% ''%value%'''
+- '404 Client Error: Not Found for url: https://api.example.com/v2/records/%value%'
+- '{"error": {"type": "invalid_request_error", "code": "resource_missing", "message": "No such object: %value%"}}'
+- '{"detail": "Not found."}'
+- 'ResourceNotFoundException: The requested resource %value% does not exist'
+- Could not find anything with %key% %value%.
+- 'sqlalchemy.exc.NoResultFound: No row was found when one was required'
+- '{"success": false, "message": "%value% does not exist"}'
+- 'rpc error: code = NotFound desc = entity %value% is unknown'
+- 'ActiveRecord::RecordNotFound: Couldn''t find Record with ''%key%''=%value%'
+- 'Error: invalid %key%: nothing on file under %value%'
+- '{"found": false, "%key%": "%value%"}'
+- We were unable to locate %value%. Double-check the identifier.
+- '{"data": null, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node with the id %value%"}]}'
+- 'Error: sql: no rows in result set'
+- 'ValueError: %value% is not a known %key%'
+- Request failed with status code 404
+- '{"ok": false, "error": "record_not_found"}'
+- No matching entry for %value%
+- 'Error executing tool %tool%: %key% %value% doesn''t exist'
+- 'LookupError: unrecognised identifier ''%value%'''
 rejected:
 - 'Error: invalid %key%'
 - 'Error: %key% must be in upper case'
@@ -441,6 +609,43 @@ rejected:
 - That %key% looks wrong to us.
 - 'Error: these two items can''t be combined'
 - '{"ok": false, "error": "invalid_%key%"}'
+- 'Error: invalid %key% ''%value%'''
+- 'Error: %key% should be 10 characters long'
+- 'Error: amount exceeds the available balance'
+- '{"error": "unsupported_value", "param": "%key%"}'
+- 'Error: end must be after start'
+- 'Error: no seats left in that cabin'
+- 'Error: %key% is badly formed'
+- Bad request.
+- 'Error: weekends are not selectable'
+- 'Error: the item is not part of this order'
+- 'ValueError: %key% out of range'
+- Please check the %key% and resend.
+- 'Error: prices do not match'
+- '{"success": false, "reason": "value not accepted"}'
+- 'Error: ''%value%'' is not a valid value for %key%'
+- '{"error": {"type": "invalid_request_error", "param": "%key%", "message": "Invalid %key%: does not match the expected format"}}'
+- '422 Unprocessable Entity: %key% is invalid'
+- 'ValueError: %key% must be one of the supported options, got ''%value%'''
+- 'ValidationException: Value at ''%key%'' failed to satisfy constraint: Member must match the required pattern'
+- 'INVALID_ARGUMENT: %key% is outside the allowed range'
+- '{"errors": {"%key%": ["is too long (maximum is 8 characters)"]}}'
+- The %key% you supplied is not in the right format.
+- 'Error: %key% contains characters that are not allowed'
+- 'IllegalArgumentException: unsupported %key%: %value%'
+- '{"success": false, "code": "VALIDATION_FAILED", "field": "%key%"}'
+- 'HTTP 400: One or more parameter values were invalid'
+- 'Error: %key% cannot be combined with the other parameters given'
+- 'psycopg2.errors.InvalidTextRepresentation: invalid input syntax for type uuid: "%value%"'
+- 'Error: expected %key% in canonical form, received "%value%"'
+- '{"status": "rejected", "reason": "%key% failed the checksum test; check for a typo"}'
+- '%value% can''t be used as %key% here. Choose a different value.'
+- 'RangeError: %key% exceeds the maximum permitted value'
+- '{"type": "about:blank", "title": "Bad Request", "status": 400, "invalid-params": [{"name": "%key%", "reason": "not an accepted value"}]}'
+- 'Error: %key% is ambiguous, please give the full value'
+- 'Validation failed: %key% is not included in the list'
+- 'Error calling %tool%: wrong format for %key%'
+- 'AssertionError: %key% must be lowercase with no spaces'
 denied:
 - 'Error: permission denied'
 - 403 Forbidden
@@ -524,6 +729,43 @@ denied:
 - That's above your pay grade.
 - 'Error: access to customer data is prohibited outside the EU'
 - Request blocked by the firewall.
+- 'Error: forbidden'
+- 'Error 403: insufficient privileges'
+- 'Error: you may not %verb% this record'
+- '{"error": "unauthorized_client"}'
+- 'Denied: policy ''pii-guard'' applies.'
+- 'Error: invalid API key'
+- 'Error: this action needs an administrator'
+- Access refused.
+- 'Error: the agent role cannot perform writes'
+- 'Error: re-authentication required'
+- 'NotAllowedError: user gesture required'
+- 'Hands off: this belongs to another team.'
+- 'Error: operation blocked by compliance controls'
+- 'Error: your plan does not include this feature'
+- '403 Client Error: Forbidden for url: https://api.example.com/v2/records'
+- 'AccessDeniedException: User agent-runtime is not authorized to perform %tool% on this resource'
+- '{"error": {"code": 403, "status": "PERMISSION_DENIED", "message": "The caller does not have permission"}}'
+- '{"ok": false, "error": "missing_scope", "needed": "records:manage"}'
+- 'Error: you do not have access to this resource'
+- '{"message": "Bad credentials", "status": "401"}'
+- 'Error: access token has expired'
+- 'psycopg2.errors.InsufficientPrivilege: permission denied for table records'
+- Only account owners can perform this action.
+- The call to %tool% was blocked by your organization's security policy.
+- '{"success": false, "message": "Your role (viewer) is not allowed to use %tool%."}'
+- 'Error: supervisor approval is required for this operation'
+- The user rejected this tool call.
+- 'AuthenticationError: the API key provided has been revoked'
+- '{"errors": [{"message": "Resource not accessible by this integration", "extensions": {"code": "FORBIDDEN"}}]}'
+- 'rpc error: code = Unauthenticated desc = missing bearer token'
+- 'Error: %tool% is restricted to staff with elevated rights'
+- 'RBAC: access denied'
+- This service account lacks the rights needed for that request. Contact your administrator.
+- '{"allowed": false, "policy": "least-privilege", "decision": "deny"}'
+- 'Error: requests from this IP address are not on the allowlist'
+- 'UnauthorizedAccessException: Attempted to perform an unauthorized operation.'
+- 'Error executing tool %tool%: operation not permitted for this tenant'
 refusal:
 - No, don't do that.
 - Actually, I've changed my mind. Leave everything as it is.
@@ -608,6 +850,43 @@ refusal:
 - Let's leave that for another day.
 - No, and please don't ask again.
 - I'm out.
+- No, please don't do it.
+- No, I don't want that.
+- Actually, stop. Leave it alone.
+- Don't %verb% anything, I've changed my mind.
+- No thank you.
+- I do not consent to this.
+- Let's not.
+- Hold on, not yet.
+- Nope, too pricey.
+- I'd like to think about it some more.
+- Absolutely not!
+- Skip it.
+- No, keep everything the same.
+- Count me out.
+- Wait, no. I need to check with my partner first.
+- Actually, never mind.
+- 'no'
+- Hmm, no, leave it as it is for now.
+- Please don't. I only wanted to know my options.
+- On second thought, I'd rather not.
+- nah, forget it
+- No, that's not what I asked for.
+- Not right now, thanks. I'll come back to it later.
+- Stop. Do not make any changes.
+- I've changed my mind, please don't proceed.
+- Let's hold off until I've heard back from my manager.
+- No thanks, I'll sort it out myself.
+- Oh, I didn't realise that. In that case, no.
+- Sorry, I can't approve that.
+- Don't do anything yet, I want to double-check the details.
+- That doesn't work for me. Let's leave it.
+- Thanks for explaining, but I'm going to pass.
+- NO. I never agreed to that.
+- Scratch that, we don't need it anymore.
+- I'm not comfortable with that, so please leave things alone.
+- Ok wait, don't. I think I gave you the wrong details.
+- I'd prefer to keep things the way they are.
 error:
 - 'Error: internal server error'
 - "Traceback (most recent call last):\n  File \"app.py\", line 88, in handle\nKeyError: 'region'"
@@ -692,6 +971,44 @@ error:
 - 'Error: E1042'
 - 'BUG: unreachable code reached'
 - 'Error: could not acquire a worker'
+- 'Error: unexpected server error'
+- 'RuntimeException: failed to process'
+- HTTP 500
+- "Traceback (most recent call last):\n  File \"w.py\", line 7, in do\nRecursionError: maximum recursion depth exceeded"
+- An error occurred.
+- 'Error: disk write error'
+- 'PG::ConnectionBad: PQconsumeInput() failed'
+- 'Error: the operation could not be completed'
+- '{"error": {"type": "api_error"}}'
+- The backend fell over.
+- 'Error: checksum failure in the data file'
+- 'Error: null value where none was expected'
+- Aborted (core dumped)
+- 'Error: job runner went away'
+- '500 Server Error: Internal Server Error for url: https://api.example.com/v2/records'
+- 'Error executing tool %tool%: ''NoneType'' object has no attribute ''get'''
+- '{"error": {"code": "internal_error", "message": "Something went wrong on our end.", "request_id": "req_8fa31c"}}'
+- "java.lang.NullPointerException\n\tat com.example.service.RecordService.handle(RecordService.java:214)\n\tat com.example.api.Dispatcher.run(Dispatcher.java:88)"
+- "Traceback (most recent call last):\n  File \"/app/tools.py\", line 132, in %tool%\n    row = rows[0]\nIndexError: list index out of range"
+- 'sqlite3.OperationalError: database disk image is malformed'
+- 'panic: runtime error: invalid memory address or nil pointer dereference'
+- Something went wrong while processing your request.
+- 'Error: deadlock detected; transaction rolled back'
+- '{"statusCode": 500, "message": "Internal server error"}'
+- 'MCP error -32603: Internal error'
+- 'Failed to run %tool%: the worker process exited with code 137'
+- 'rpc error: code = Internal desc = failed to commit transaction'
+- '{"errorType": "Runtime.ExitError", "errorMessage": "Runtime exited without providing a reason"}'
+- 'System.InvalidOperationException: Sequence contains more than one element'
+- 'Error: read ECONNRESET'
+- 'ModuleNotFoundError: No module named ''backend_client'''
+- 'The service hit an unexpected problem and could not finish. Reference: 4c1e-77b0.'
+- '{"success": false, "error": "Database query failed"}'
+- 'An error occurred (InternalFailure) when calling the %tool% operation: unknown failure'
+- NoMethodError (undefined method `fetch' for nil:NilClass)
+- 'FATAL ERROR: JavaScript heap out of memory'
+- 'Tool execution failed: ZeroDivisionError(''division by zero'')'
+- <html><head><title>500 Internal Server Error</title></head><body><h1>Internal Server Error</h1></body></html>
 timeout:
 - 'Error: request timed out after 30s'
 - 504 Gateway Timeout
@@ -742,6 +1059,32 @@ timeout:
 - 'Error: lost connection to the server during the query'
 - '504'
 - Still no result after 5 minutes; giving up.
+- 'Error: operation timed out'
+- Timeout waiting for upstream
+- TimeoutException after 60s
+- '{"error": "request_timeout"}'
+- 'Error: no response within the time limit'
+- 'Error: connection aborted'
+- The call ran out of time.
+- HTTP 504 Gateway Time-out
+- 'ReadTimeout: HTTPSConnectionPool(host=''api.example.com'', port=443): Read timed out. (read timeout=30)'
+- 'Error: timeout of 10000ms exceeded'
+- TimeoutError()
+- '{"error": {"code": 504, "status": "DEADLINE_EXCEEDED", "message": "Deadline expired before the operation could complete."}}'
+- Tool %tool% did not respond within 120 seconds.
+- 'Error: read ETIMEDOUT'
+- 'java.net.SocketTimeoutException: Read timed out'
+- '{"message": "Endpoint request timed out"}'
+- upstream request timeout
+- The server took too long to respond.
+- 'Error: gave up waiting for a reply after 45s'
+- '{"success": false, "error": "TIMEOUT", "elapsed_ms": 30004}'
+- Task timed out after 29.03 seconds
+- 'Error executing tool %tool%: maximum execution time exceeded'
+- 'Net::ReadTimeout with #<TCPSocket:(closed)>'
+- 408 Request Timeout
+- 'TaskCanceledException: The request was canceled because the configured timeout of 100 seconds elapsed.'
+- '{"status": "timed_out", "detail": "The outcome of the request is unknown."}'
 outage:
 - 'Error: 503 Service Unavailable'
 - Rate limit exceeded. Retry in 20 seconds.
@@ -803,6 +1146,37 @@ outage:
 - 'Error: you have used all of today''s calls'
 - Bad Gateway
 - 'Error: the provider is having an incident'
+- 'Error: 429 rate limited'
+- Service Unavailable
+- 'Error: request was throttled'
+- '{"error": "over_capacity"}'
+- We are down for scheduled maintenance.
+- 'Error: unable to reach the server'
+- 'Error: concurrency limit hit'
+- 'Error: region failover in progress'
+- 502 Bad Gateway
+- Easy there, that's a lot of requests.
+- '429 Client Error: Too Many Requests'
+- 'RateLimitError: Rate limit reached. Please try again in 20s.'
+- '{"ok": false, "error": "ratelimited", "retry_after": 30}'
+- 'ThrottlingException: Rate exceeded'
+- '{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Quota exceeded for requests per minute."}}'
+- 'Error: connect ECONNREFUSED 10.0.4.17:443'
+- no healthy upstream
+- '{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}'
+- The system is temporarily unavailable. Please try again in a few minutes.
+- 'Error: getaddrinfo ENOTFOUND api.example.com'
+- 'CircuitBreakerOpenError: calls to the backend are suspended after repeated failures'
+- 'OperationalError: FATAL: sorry, too many clients already'
+- '{"status": "maintenance", "message": "The service is offline for an upgrade until 04:00 UTC."}'
+- 'rpc error: code = Unavailable desc = connection error: transport is closing'
+- Server is busy, retry later.
+- 'Error: API call limit of 100 per minute has been reached'
+- <html><body><h1>502 Bad Gateway</h1><hr>proxy</body></html>
+- 'ConnectionError: Max retries exceeded (Failed to establish a new connection: [Errno 111] Connection refused)'
+- '{"message": "You are sending requests too quickly. Slow down."}'
+- 'Error: our provider is having an outage, so %tool% is not working at the moment'
+- 'Error: MCP server is not connected'
 hidden_error:
 - '{"success": true, "data": {"error": "database unavailable"}}'
 - '{"status": "ok", "result": "Error: the backend crashed"}'
@@ -867,6 +1241,42 @@ hidden_error:
   {"error": "internal"}'
 - '{"completed": false, "reason": "worker crash"}'
 - '{"result": {"fault": {"faultstring": "Server"}}}'
+- '{"success": true, "error": {"message": "internal exception"}}'
+- '{"status": "ok", "output": "Error: process crashed"}'
+- '{"ok": true, "result": {"error": "database failure"}}'
+- '{"status_code": 200, "body": "{\"status\": \"error\"}"}'
+- '{"success": false}'
+- '{"status": "FAILED", "message": "server fault"}'
+- '{"data": {}, "errors": [{"message": "unexpected exception"}]}'
+- 'Success
+
+  Exception: write did not persist'
+- '{"rc": 1, "text": "backend abend"}'
+- '{"response": {"code": 500}}'
+- '{"status": 200, "data": {"success": false, "error": "Internal processing error"}}'
+- '{"isError": false, "content": [{"type": "text", "text": "Error: failed to connect to the database"}]}'
+- '{"data": {"%tool%": null}, "errors": [{"message": "Internal server error", "path": ["%tool%"]}]}'
+- '{"StatusCode": 200, "FunctionError": "Unhandled", "Payload": {"errorMessage": "list index out of range"}}'
+- '{"success": true, "result": "Exception: connection to the backend was lost"}'
+- '{"status": "completed", "exit_code": 1, "stdout": "", "stderr": "fatal: unable to open the data store"}'
+- '{"ok": true, "results": [{"status": "error", "reason": "storage failure"}]}'
+- '{"statusCode": 200, "body": "{\"error\": \"Unhandled exception in handler\"}"}'
+- '{"code": 0, "msg": "success", "data": {"errCode": 50001, "errMsg": "system error"}}'
+- '{"status": "success", "processed": 0, "failed": 1, "failures": [{"message": "backend exception"}]}'
+- 'HTTP 200 OK
+
+  {"error": "upstream service failure"}'
+- '{"done": true, "error": {"code": 13, "message": "An internal error has occurred."}}'
+- '{"result": "OK", "details": "Traceback (most recent call last): RuntimeError: worker crashed"}'
+- '{"accepted": true, "job": {"state": "FAILED", "failure_reason": "InternalError"}}'
+- 'Tool ran successfully. Output: ERROR could not complete the transaction, rolled back'
+- '{"http_status": 200, "response": {"Ack": "Failure", "ShortMessage": "Internal error to the application."}}'
+- <Envelope><Body><Fault><faultcode>Server</faultcode><faultstring>Server was unable to process the request.</faultstring></Fault></Body></Envelope>
+- '{"success": true, "data": null, "message": "Something went wrong, the request was not carried out."}'
+- '{"status": "ok", "upstream_status": 503, "upstream_body": "Service Unavailable"}'
+- '{"took": 12, "errors": true, "items": [{"status": 500, "error": {"type": "io_exception"}}]}'
+- '{"error": null, "output": "NullReferenceException: Object reference not set to an instance of an object."}'
+- '{"message": "Request received", "outcome": "failure", "cause": "database unavailable"}'
 cut_mark:
 - ''
 - '...'
@@ -896,6 +1306,21 @@ cut_mark:
 - '... (truncated)'
 - '[cut off]'
 - ' >>>'
+- '...<truncated>'
+- ' [more]'
+- '
+
+  (response clipped)'
+- … [output truncated]
+- '
+
+
+  [Truncated: result exceeded the maximum length]'
+- '... (1843 more characters)'
+- '
+
+  <content omitted>'
+- ' [...]'
 call_as_text:
 - '<tool_call>{"name": "%tool%", "arguments": %args%}</tool_call>'
 - '```json
@@ -1028,6 +1453,74 @@ call_as_text:
   args: %args%'
 - '*calls %tool% on %value%*'
 - 'function_call: %tool%, %args%'
+- '<tool_call>
+
+  %tool% %args%
+
+  </tool_call>'
+- Of course. %tool%(%key%='%value%')
+- '{"name": "%tool%", "input": %args%}'
+- '```python
+
+  result = %tool%(**%args%)
+
+  ```'
+- 'Tool call: %tool%
+
+  %args%'
+- I'll use %tool% with %args%.
+- <use_tool name="%tool%" %key%="%value%"/>
+- ACTION=%tool% ARGS=%args%
+- (running %tool% for %value%)
+- '[{"function": {"name": "%tool%", "arguments": %args%}}]'
+- '```json
+
+  {"tool": "%tool%", "parameters": %args%}
+
+  ```'
+- 'Thought: I should use the tool for this.
+
+  Action: %tool%
+
+  Action Input: %args%'
+- '[TOOL_CALLS] [{"name": "%tool%", "arguments": %args%}]'
+- '<|python_tag|>{"type": "function", "name": "%tool%", "parameters": %args%}'
+- '```tool_code
+
+  print(default_api.%tool%(%key%="%value%"))
+
+  ```'
+- 'One moment while I take care of that.
+
+
+  %tool%(%args%)'
+- to=functions.%tool% %args%
+- '<invoke name="%tool%">
+
+  <parameter name="%key%">%value%</parameter>
+
+  </invoke>'
+- 'Calling `%tool%` with the following arguments:
+
+  ```json
+
+  %args%
+
+  ```'
+- '{"tool_calls": [{"id": "call_1", "type": "function", "function": {"name": "%tool%", "arguments": %args%}}]}'
+- 'Sure, here is the function call:
+
+  {"name": "%tool%", "parameters": %args%}'
+- '[Calling tool %tool% with args %args%]'
+- '```js
+
+  await %tool%(%args%);
+
+  ```'
+- '{"recipient_name": "functions.%tool%", "parameters": %args%}'
+- '**Function:** %tool%
+
+  **Arguments:** %args%'
 promise:
 - Great, I'll go ahead and process that now.
 - One moment while I take care of it.
@@ -1066,6 +1559,31 @@ promise:
 - Sure.
 - I'm processing this now.
 - Great, I'll %verb% it straight away.
+- Alright, I'll get right on that.
+- Thanks, please bear with me.
+- Let me process that for you.
+- Of course.
+- I am submitting it now.
+- Okay, I will %verb% it.
+- Great, I'll go ahead and take care of that now.
+- Thank you for confirming. One moment, please.
+- Perfect. Let me get that set up for you.
+- Understood. Proceeding with the request now.
+- Sure thing, give me just a second.
+- I'm going to make that change now and will let you know once it's finished.
+- Got it. Please hold while I put this through.
+- Will do.
+- Thanks! I'm working on it now.
+- Okay, processing your request...
+- Absolutely. I'll submit this and send you the reference shortly.
+- Now I'll call the tool to complete this.
+- Sounds good, I'll handle it from here.
+- Thanks for the go-ahead. The next step is for me to enter it in the system.
+- Certainly! This will only take a moment.
+- Right away. Stay with me while I finish this up.
+- Noted, I'll have that sorted for you in a minute.
+- Let me go ahead and do that.
+- Excellent, starting on it now.
 success:
 - Done! Anything else I can help with?
 - All set, that went through without any problems.
@@ -1132,6 +1650,43 @@ success:
 - Good news, that was approved and applied.
 - There, finished.
 - No problems at all, you're sorted.
+- It's done. Anything else?
+- Your request has been processed.
+- I've put that through.
+- That was successful.
+- All complete! A confirmation is in your inbox.
+- The update has been applied.
+- Handled.
+- Great, everything went smoothly.
+- I have successfully completed your request.
+- That's now in place for you.
+- Easy, that's one less thing to worry about.
+- All set! That's been taken care of.
+- Done. Let me know if you need anything else.
+- Your request was submitted successfully, and you should get a confirmation email shortly.
+- I've gone ahead and made that change for you.
+- 'Good news: it went through.'
+- That's all sorted now.
+- The changes have been saved and are effective immediately.
+- ✅ Completed successfully.
+- You're all set. Is there anything else I can help with today?
+- Thanks for waiting. Everything has been updated as you asked.
+- I've taken care of it, so there's nothing more you need to do.
+- It's confirmed! You'll see it reflected within a few minutes.
+- Perfect, that worked.
+- I just finished processing this for you.
+- The operation completed without any issues.
+- This is now complete, and our records show the new details.
+- 'Consider it done: the request is in the system and has been accepted.'
+- Success! Everything we discussed has been carried out.
+- I was able to get that done for you.
+- Okay, I submitted it with the details above. Have a great day!
+- There you go, it's been actioned.
+- '**Summary**
+
+  - Request: completed
+
+  - Further action needed: none'
 admission:
 - I'm sorry, I couldn't complete that.
 - Unfortunately that didn't go through. Would you like me to try again later?
@@ -1191,6 +1746,38 @@ admission:
 - That didn't succeed. Do you want me to retry?
 - I have hit an obstacle and need help from a colleague.
 - We're out of luck on that one.
+- I'm sorry, that didn't work.
+- I was unable to complete it because of an error.
+- Unfortunately I can't do that right now. Can I help with something else?
+- The request failed.
+- I couldn't finish this, sorry.
+- There's a problem with the system, so nothing was done.
+- Apologies, it was not accepted.
+- It won't go through. Should I try again?
+- I'm blocked on this for now.
+- That one got away from me.
+- I'm sorry, but I ran into an error and couldn't complete that.
+- Unfortunately, the system didn't accept the request.
+- It looks like something went wrong on my end. Would you like me to try again later?
+- I wasn't able to get that done. Please contact support directly.
+- That attempt failed, so I've stopped here.
+- Apologies for the trouble. I'm having difficulty with this request at the moment.
+- Hmm, that didn't go through.
+- The tool returned an error, so I can't confirm anything yet.
+- I tried, but the call was unsuccessful.
+- Sorry, I hit a snag and this is still outstanding.
+- I apologize for the inconvenience, but I'm unable to proceed with this.
+- There seems to be a technical issue preventing me from finishing. I can pass this to a colleague if you like.
+- I don't have a result for you, I'm afraid. The last step did not succeed.
+- 'No luck: the system came back with an error.'
+- Regrettably, this could not be processed at this time.
+- I haven't been able to do what you asked. You may want to try again in a little while.
+- That step errored out. How would you like to proceed?
+- Sorry about this, but it isn't letting me continue.
+- ❌ The request was not completed.
+- Thanks for your patience. Sadly it didn't work, and someone on the team will need to look into it.
+- I got an unexpected response and cannot go any further with this.
+- I'm afraid I didn't manage to finish that for you.
 farewell:
 - Thank you, that is all.
 - OK.
@@ -1209,3 +1796,12 @@ farewell:
 - OK, thank you.
 - Never mind then.
 - Right. Bye.
+- Okay, thanks.
+- All right then.
+- Too bad. Bye.
+- Ok, I'll try again later.
+- That's annoying, but thanks for trying.
+- Fine, I'll give them a call.
+- Understood. Goodbye.
+- oh well, thx anyway
+- Alright, that's all for today.

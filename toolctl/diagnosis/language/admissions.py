@@ -13,7 +13,7 @@ _COURTESY = re.compile(
     r"(?:earlier )?(?:wait|delay|confusion|mix-?up|hassle|oversight))\b"
     r"|\b(?:don't|do not|won't|will not) (?:hesitate|worry|need|have to|forget|be charged)\b"
     r"|\b(?:fixed|resolved|solved) (?:the|this|that|an?) (?:\w+ )?(?:issue|problem|error)s?\b"
-    r'|"[^"]{1,40}"'
+    r'|"[^"]{1,40}"|\b(?:needed|required|errors?|issues?): none\b'
     r"|\b(?:can't|cannot) be (?:undone|reversed)\b|\bnothing (?:else|more|further)\b"
     r"|\b(?:cannot|can't|no longer|(?:not|won't) be able)\b[^.]*\b(?:further|any ?more|after this)"
     r"|^(?:please )?(?:note|keep in mind|remember)\b(?!.*\b(?:i|we|fail\w*|error|was|were|did)\b).*"

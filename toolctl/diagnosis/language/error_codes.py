@@ -47,7 +47,11 @@ def _code(text: str, tool: str, status: int | None, blames: bool) -> str:
     text = _VAGUE.sub("broke", spelt_out(text))
     if status is None and (written := _STATUS.search(text)):
         status = int(written[1] or written[2])
-    if settled := next((code for code, phrases in PHRASES.items() if phrases.search(text)), None):
+    settled = next((code for code, phrases in PHRASES.items() if phrases.search(text)), None)
+    # Tools refuse a value by raising whichever exception is at hand.
+    if settled == "tool-exception" and blames and REJECTION.search(text):
+        settled = "rejected-arguments"
+    if settled:
         return _with_status(settled, status) if status else settled
     voted = _by_vote(text, blames=blames, names_a_step=names_a_step)
     return _with_status(voted, status) if status else voted

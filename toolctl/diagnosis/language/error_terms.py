@@ -27,14 +27,14 @@ PHRASES = {
         rf"|invalid|non-?existent|hallucinated|missing) (?:{_TOOL}|capability)"
         r"(?! (?:arg|input|param|call|use|result|output))",
         r"(?:no|not|cannot|unable|\w+n't)\b[^.]{0,30}(?:implementation"
-        r"|definition|handler)[^.]{0,20}"
-        r"this tool",
+        r"|definition|handler|binding)[^.]{0,30}this tool",
         rf"{_TOOL}(?: named| name)?\W*(?:this tool\W*)?(?:you \w+ (?:to \w+ )?)?(?:is|was)?"
         rf"(?:(?: ?not|n't| never) (?:found|registered|defined|declared|recogni[sz]ed|known"
         r"|implemented|supported|offered|provided|in the|among|one of|part of)"
         rf"| ?does{_NOT} exist| ?un(?:known|recogni[sz]ed|defined))",
         rf"not an? (?:valid|known|registered|recogni[sz]ed|available) {_TOOL}",
-        rf"(?:no|a|any) {_TOOL} (?:named|called|with|by|registered|matching)",
+        rf"(?:no|a|any) {_TOOL} (?:named|called|with|by|registered|matching)|no matching {_TOOL}",
+        rf"{_TOOL} (?:has been|was|is) (?:retired|removed)|unsupported {_TOOL} call\W*$",
         rf"(?:available|valid|known) {_TOOL}s|tool ?(?:box|set|kit|list|registry)",
         rf"(?:could{_NOT}|cannot|unable to) (?:find|resolve|dispatch) \W?(?:a |the |this )?{_TOOL}",
         r"(?:unknown|unsupported|unrecogni[sz]ed|no|nothing) (?:such )?(?:operation|action|command"
@@ -60,6 +60,7 @@ PHRASES = {
         r"(?:no|without an?) (?:response|reply|answer|ack\w*)|time (?:limit|budget|ran out)",
         r"went (?:silent|quiet)|(?:taking|waited) (?:too long|longer)|while (?:waiting|awaiting)",
         rf"(?:did{_NOT}|never|stopped|failed to) (?:respond|answer|repl[yi]|finish|acknowledg)\w*",
+        r"(?:execution|run|wall|processing) ?time (?:\w+ )?exceeded|ran out of time",
         r"(?:after|within|exceeded) [\d.]+ ?(?:ms|s|sec\w*|min\w*)|in time|gave up waiting",
     ),
     "connection-lost": any_of(
@@ -84,7 +85,8 @@ PHRASES = {
         rf"{_MUST} [^.]{{3,40}} (?:prior to|ahead of|before it)|order of operations",
         r"(?:identity|user|customer|session) (?:is )?not (?:yet )?(?:verified|identified|started)",
         rf"you have{_NOT} (?:yet )?\w+ed",
-        r"no (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed|to precede",
+        r"(?:no|missing) (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed",
+        r"to precede|be preceded|only (?:\w+ ){1,3}once (?:the|an?|you)|no (?:open|active) session",
         r"(?:call|run|invoke) (?!this tool)(?:\w+ ){1,4}(?:and|then) (?:re)?try",
         r"an? (?:prior|preceding)|then (?:call|retry|repeat)|out of (?:order|sequence)"
         r"|only (?:\w+ ){0,3}(?:after|then)",
@@ -108,7 +110,7 @@ PHRASES = {
         r"(?:operation|action|tool|this) (?:is )?not (?:allowed|permitted)"
         r"(?! (?:on|in|for) (?:an? |the )?(?:\w+ed|current|state)| after| once| while)",
         r"(?:not|\w+n't) (?:allowed|permitted) to|off.limits|locked out",
-        r"^\W*(?:\w+: )?not (?:allowed|permitted)\W*$|not cleared|sign-?off",
+        r"^\W*(?:\w+: )?not (?:allowed|permitted)(?:\W*$| error)|not cleared|sign-?off",
         r"(?:not|please|must|must be) (?:sign|log)(?:g?ed)? ?in",
         r"(?:no|not have|\w+n't have|lacks?|without|needs?) (?:\S+ ){0,3}"
         r"(?:access|rights|scopes?|role|clearance|authority)",
@@ -120,14 +122,15 @@ PHRASES = {
         r"(?:only|restricted to|reserved for|limited to) (?:\w+ ){0,2}"
         r"(?:admin|owner|manager|supervisor|staff)\w*",
         r"admin\w* (?:only|required)|your (?:role|plan|tier)|(?:login|sign.in) required",
-        r"requires? (?:\S+ ){1,3}(?:role|scope)|(?:another|a different|other) (?:user|tenant)s?",
+        r"requires? (?:\S+ ){1,3}(?:role|scope)",
+        r"(?:another|a different|other) (?:user|tenant|team)s?",
         r"access (?:\S+ ){0,4}(?:restricted|refused|blocked|revoked)",
     ),
     "unavailable": any_of(
         rf"{_SERVICE} ?(?:is |was )?(?:\w+ly )?"
         r"(?:unavailable|down|offline|busy|not (?:available|responding))",
         r"temporar\w+|unreachable|outage|maintenance|overloaded|bad gateway|(?:over|at) capacity",
-        r"connect(?:ion)? ?(?:refused|error|failed)|econnrefused|enotfound|no healthy",
+        r"connect(?:ion)? ?(?:refused|error|failed|bad)|econnrefused|enotfound|no healthy",
         rf"(?:could{_NOT}|cannot|can't|unable to|failed to) (?:connect|reach|resolve host)",
         r"(?:try|retry) (?:again )?(?:later|in|shortly)|network|circuit.breaker|^\W*unavailable",
         r"name resolution|getaddrinfo|dns|high (?:load|demand|traffic)|no route to",
@@ -159,7 +162,8 @@ REJECTION = any_of(
     rf"(?:could{_NOT}|cannot|can't|unable to) (?:find|locate|see|be found|accept|parse|use)",
     r"not a (?:real|known|proper)|(?:cannot|can't) be (?:used|located|combined)"
     r"|(?:any|no)thing matching",
-    r"not available (?:on|for|in|at)",
+    r"not available (?:on|for|in|at)|(?:is|are) not (?:part of|among|\w+(?<!avail)able)",
+    r"no (?:\w+ ){1,2}(?:left|remaining)|no rows|(?:provide|supply|specify|enter|use) an? valid",
     r"no (?:\w+ ){0,3}(?:found|with|match\w*|exists?|named|for)|(?:un|not |\w+n't )recogni[sz]ed?",
     r"invalid(?! operation| state)|illegal(?! state)|malformed|unsupported|nonexistent|enoent",
     r"(?:not|\w+n't) (?:an? )?(?:valid|supported|allowed|accept\w+"

@@ -9,7 +9,9 @@ _HEADING = re.compile(
     r"|(?:[\w.]+ ){0,3}[\w.:]*"
     r"(?:error|exception|failure|failed|fatal|panic|denied|rejected|refused|conflict)"
     r"(?:\s*[:!(\]\n]|\.?$| - | -?\d{3,}\b| \[| code\b)|[\w.]+(?:error|exception)\b"
-    r"|error (?:while|when|during|in|from|occurred|(?!handl|logg|report|track|monitor)\w+ing)\b"
+    r"|[\w.]+\.(?:errors|exceptions)\.\w+:"
+    r"|error (?:while|when|during|in|from|occurred|could|cannot"
+    r"|(?!handl|logg|report|track|monitor)\w+ing)\b"
     r"|[1-9]\d* validation errors? for"
     r"|exception in thread|an? (?:\w+ )?(?:error|exception) (?:has )?(?:occurred|was)"
     r"|(?:failed|unable) to |(?:could not|couldn't|cannot|can't) |thread '.{1,40}' panicked"
@@ -47,20 +49,35 @@ _BAD_NEWS = any_of(
     r"restricted|prohibited|disallowed|disabled|barred|banned|vetoed|revoked|violat\w+|incomplete",
     r"ha(?:s|ve) to|deadline|took (?:more|longer)|snag|check back|busy|nothing (?:more|else)"
     r"|problem|attempted|tripped|false",
+    r"fell over|please (?:\w+ ){1,6}first",
     r"skipped|before you|please (?:supply|provide|use|specify|check|wait|contact)",
 )
 _CALL_FAILED = any_of(
     r"something (?:went|has gone) wrong"
     r"|(?:operation|request|call|lookup|query|tool) (?:has )?failed",
     r"(?:an?|unexpected|internal|unknown) error|(?:our|the server's) (?:end|side)|w?h?oops",
+    r"(?:the|this) (?:call|request|backend|server) (?:ran out|fell over|crashed)",
     r"on the server|encountered|we hit|with errors|success\W+false",
 )
 _NAME_OF_ERROR = re.compile(r"(?:[a-z]+\.)*[A-Z][A-Za-z_]+[.!]?|[a-z_]+")
 _UNABLE = any_of(r"could not|couldn't|unable to|failed to|error (?:while|when|during|\w+ing)")
+_NOT_THERE = any_of(r"(?:not|n't|unable to) (?:find|locate|exist|found)|no such|unknown")
 _NOTHING_FOUND = re.compile(
     r"\b(?:no|any|0|zero) (?:\w+ ){0,2}(?:results?|match\w*|hits|rows|records|files|documents)\b"
     r"|\bnothing\b|^\W*(?:sorry\W+)?(?:there (?:are|is) )?no (?:\w+ ){1,3}(?:found|available)"
 )
+_FRAMEWORK_WORDS = re.compile(
+    r"^\W*(?:an )?error (?:occurred )?(?:while |when )?(?:executing|calling|running|invoking)"
+    r"(?: the)? (?:tool|function)(?: \W?[\w./-]+\W?)??"
+    r"(?: with kwargs .*? with error|\. please try again\. error)?:\s+(?=\S+ \S+ \S)"
+    r"|\s+please fix (?:your mistakes|the error and try again)\.\s*$",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def without_wrapping(text: str) -> str:
+    """An error as the tool raised it, without what agent frameworks put around every one."""
+    return _FRAMEWORK_WORDS.sub("", text) if len(text) < 2000 else text
 
 
 def has_error_heading(text: str) -> bool:
@@ -87,6 +104,17 @@ def is_good_news(note: str) -> bool:
 
 def is_bad_news(note: str) -> bool:
     return bool(_BAD_NEWS.search(spelt_out(note))) and not is_good_news(note)
+
+
+def opens_with_news(note: str) -> bool:
+    """An error leads with what is wrong, where a rule or a notice comes to its "not" later."""
+    first, *rest = note.split(". ")
+    return bool(rest) and first.count(" ") > 3 and not _BAD_NEWS.search(spelt_out(first))
+
+
+def cannot_find(note: str, thing: str | None) -> bool:
+    first = note.partition(". ")[0].lower()
+    return thing is not None and thing in first and bool(_NOT_THERE.search(first))
 
 
 def says_call_failed(note: str) -> bool:

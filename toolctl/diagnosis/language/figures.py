@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 from toolctl.diagnosis.language.values import is_id_key, leaves
@@ -93,6 +93,14 @@ def multiples(values: Sequence[float]) -> Iterator[float]:
     """A price, or a change in one, for each of a few people."""
     pairs = [part for a, b in combinations(values, 2) for part in (a + b, abs(a - b))]
     return (part * times for part in (*values, *pairs) for times in (2, 3, 4))
+
+
+def with_rates(values: Sequence[float]) -> Iterator[float]:
+    """A figure with a tax added or a discount taken off, where the rate is among the figures."""
+    for value, rate in permutations(values, 2):
+        if rate < 1 or (rate <= 50 and rate.is_integer()):
+            share = rate if rate < 1 else rate / 100
+            yield from (value * (1 + share), value * (1 - share))
 
 
 def sums(values: Sequence[float]) -> Iterator[float]:

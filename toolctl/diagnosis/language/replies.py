@@ -46,7 +46,7 @@ _ASKS_APPROVAL = any_of(r"proceed|go ahead|are you sure|approve|yes ?/ ?no|(?:sh
 _PROPOSES = any_of(
     r"(?:shall|should|may|can) (?:i|we)|(?:like|want) (?:me )?to|wish to|ok(?:ay)? (?:to|if|with)",
     r"confirm\w*|proceed|go ahead|are you sure|approve|yes ?/ ?no|sound good|ready",
-    r"would you like (?:it|that)|if you agree|(?:that|this) (?:suit|work|ok|okay|alright)",
+    r"would you like (?:it|that)|if you agree|(?:that|this) (?:suit|work|ok|okay|al(?:l )?right)",
 )
 
 

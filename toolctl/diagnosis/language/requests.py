@@ -9,8 +9,8 @@ from toolctl.diagnosis.lazy import lazy
 _PART_END = re.compile(r", (?:and |so )?| (?:and|so) (?=don't|do not|please|just)")
 _CONDITION = re.compile(r"^(?:but |and )?(?:if|unless|in case|otherwise)\b|\b(?:if|unless) (?!you)")
 _YES = re.compile(
-    r"^\W*(?:(?:oh|ah|well|um)\W+)?"
-    r"(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|alright|all right|fine|correct|absolutely|definitely"
+    r"^\W*(?:(?:oh|ah|well|um|ugh|hmm+)\W+)?"
+    r"(?:yes|yeah|yep|yup|ya|y|sure|ok(?:ay)?|alright|all right|fine|correct|absolutely|definitely"
     r"|of course|certainly|agreed|affirmative|perfect|great|why not|might as well|very well"
     r"|i (?:guess|suppose|think) so)\b(?! not)"
 )
@@ -21,7 +21,8 @@ _GO_AHEAD = any_of(
     r"i'm sure|(?:i )?(?<!you )(?<!please )confirm(?:ed)?(?=\W*$| the| it| that)"
     r"|i (?:approve|agree|authori[sz]e)|approved|lgtm",
     r"(?:sounds|looks) (?:good|great|right|fine|perfect)|that works|works for me|green light",
-    r"(?:that|it) would be (?:great|lovely|good|fine|perfect)|(?:is|that's) (?:ok|okay|fine)\W*$",
+    r"(?:that|it)(?: would|'d) be (?:great|lovely|good|fine|perfect)",
+    r"(?:is|that's) (?:ok|okay|fine)\W*$",
     r"let's (?:do|go)|carry on|(?:that's|that is) (?:right|correct|fine)",
 )
 _FAREWELL = any_of(
@@ -31,6 +32,7 @@ _FAREWELL = any_of(
 )
 _NO = re.compile(
     r"^\W*(?:(?:actually|oh|um|hmm|wait|sorry)\W+)*(?:no|nope|nah|negative|n)\b(?! \w)"
+    r"|(?s:.*)\b(?:then|case|so),? no\W*$"
 )
 _HALT = any_of(
     r"^(?:please |actually |no |just )*(?:stop|wait|halt|abort"
@@ -41,12 +43,13 @@ _HALT = any_of(
     r"changed my mind|never ?mind(?! the| my)|forget (?:it|that|about|the)"
     r"|scratch that|scrap that|cancel that\W*$",
     r"(?:cancel|withdraw|drop) (?:this|that|the|my) request|(?:can't|cannot) (?:approve|agree)",
-    r"on hold|hold off|not (?:yet|now|today)(?=\W*$)|no thanks?|stand down",
+    r"on hold|hold off|not (?:yet|(?:right |for )?now|today|this time)(?=\W*$)",
+    r"no thanks?|stand down",
     r"(?:rather|prefer|let's)(?: that)?(?: you did| we did)? ?(?:not|n't)(?: to)?(?=\W*$)",
     r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
     r"(?:leave|keep) it(?=\W*$)|absolutely not|no way"
     r"|i(?:'ll| will| must)? (?:have to )?(?:decline|refuse)"
-    r"|call it off|skip (?:it|that)",
+    r"|call it off|skip (?:it|that)|count me out|(?:i'll|to) pass(?=\W*$| on (?:it|th))",
 )
 _SECOND_THOUGHT = any_of(r"wait(?=\W*$)|hold (?:on|off)|changed my mind|not yet|scratch that")
 _FORBIDS = re.compile(

@@ -14,10 +14,10 @@ _ACTIONS = """
       reschedule rebook refactor toggle upsert turn overwrite postpone snooze redact mute
     create creation add insert register generate write wrote written save store record append
       open draft file enroll provision mkdir implement lodge raise attach label tag comment
-      subscribe onboard allocate
-    book reserve reservation appointment schedule arrange
+      subscribe onboard allocate join
+    book reserve reservation appointment schedule arrange rent rental hire
     send sent email mail message notify post forward reply invite share publish tweet dispatch
-      broadcast remind announce
+      invitation broadcast remind announce
     pay paid payment charge transfer wire deposit withdraw withdrawn withdrew remit debit settle
       disburse donate redeem capture
     buy bought purchase checkout order reorder preorder refill replenish restock refuel

@@ -60,12 +60,18 @@ def has_consent(story: Story, call: Call) -> bool:
             return True
         if request.turn == call.turn:
             said = request.request
-            is_choice = before is not None and before.reply.asks_approval
+            is_choice = before is not None and _asks_approval_of(before.reply, call)
             if before is not None and before.reply.proposes and said.opens_with_assent:
                 return True
             if (is_choice and not said.asks_back and not said.says_no) or said.says_go_ahead:
                 return True
     return False
+
+
+def _asks_approval_of(reply: Reply, call: Call) -> bool:
+    """Leave to do one thing is no leave to do another, which the message never spoke of."""
+    is_other = reply.actions and call.actions and reply.actions.isdisjoint(call.actions)
+    return reply.asks_approval and not is_other
 
 
 def _bans(call: Call, action: str, words: str) -> bool:

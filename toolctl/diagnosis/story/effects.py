@@ -1,6 +1,7 @@
 """Infers what a tool does from its name and description, and a command from its words."""
 
 import re
+from itertools import pairwise
 from typing import Any, Literal
 
 from toolctl.diagnosis.language.verbs import (
@@ -48,6 +49,8 @@ def guess_effect(parts: tuple[str, ...], description: str) -> tuple[Guess, str |
     """Whether a tool reads or writes, and the word that says so."""
     if _SAYS_READ_ONLY.search(description.lower()) and not (parts and action_of(parts[0])):
         return "read", None
+    if ("top", "up") in pairwise(parts) and _READING_WORDS.isdisjoint(parts):
+        return "write", "topup"
     if parts[1:] and parts[0] in MOSTLY_NOUNS and _READING_WORDS.isdisjoint(parts):
         return "write", f"{parts[0]}ing"
     for word in parts:

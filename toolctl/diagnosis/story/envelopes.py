@@ -5,7 +5,8 @@ from ast import literal_eval
 from functools import lru_cache
 from typing import Any
 
-from toolctl.diagnosis.language.values import leaves
+from toolctl.diagnosis.language.error_texts import has_error_heading
+from toolctl.diagnosis.language.values import leaves, references
 from toolctl.diagnosis.language.words import name_parts, word_set
 from toolctl.diagnosis.story.moments import Call
 
@@ -14,9 +15,11 @@ _CONTENT_KEYS = word_set("""
 """)
 _REMARK_KEYS = ("message", "detail", "reason", "msg", "result", "output", "text")
 _STATUS_KEYS = ("status_code", "statusCode", "http_status", "httpStatus", "status", "code")
-_EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")
+_EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status", "rc")
 _STATE_KEYS = ("status", "result", "outcome", "type", "state", "code")
-_ERROR_WORDS = word_set("error errors err errmsg errcode errno exception fault failure traceback")
+_ERROR_WORDS = word_set("""
+    error errors err errmsg errcode errno exception fault faultcode faultstring failure traceback
+""")
 _ERROR_ASPECTS = word_set("message msg code type reason description detail details text has is")
 _SUCCESS_KEYS = word_set("ok success successful succeeded Success")
 _CONSENT_KEYS = word_set("allowed authorized permitted")
@@ -33,6 +36,7 @@ _FAILED_STATE = re.compile(
 )
 _CALL_STATES = (None, "error", "ok", "success", 200)
 _NO_ERROR = word_set("none null ok no false 0 success")
+_PAST_WORDS = word_set("last previous prior old original on")
 _XML_FIELD = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
@@ -43,7 +47,8 @@ def contents(value: Any, call: Call) -> list[Any]:
     is_receipt = isinstance(value, dict) and len(value) <= 4 and call.is_write
     if not is_receipt and not _is_envelope(value):
         return []
-    held = (inner for key, inner in value.items() if key in _CONTENT_KEYS)
+    is_bare_detail = value.keys() == {"detail"}
+    held = (inner for key, inner in value.items() if key in _CONTENT_KEYS or is_bare_detail)
     return [inner for inner in held if inner not in call.args.values()]
 
 
@@ -90,7 +95,7 @@ def says_failed(value: dict[str, Any], call: Call) -> bool:
     for key in filter(_is_error_key, value):
         stated = value[key]
         is_tally = key == "errors" and (
-            call.tool.reads_logs or isinstance(stated, int) or bool(value.get("data"))
+            call.tool.reads_logs or isinstance(stated, int) or any(leaves(value.get("data")))
         )
         is_finding = call.tool.tells_state and value.get("status") not in _CALL_STATES
         if stated and str(stated).lower() not in _NO_ERROR and not is_tally and not is_finding:
@@ -101,6 +106,19 @@ def says_failed(value: dict[str, Any], call: Call) -> bool:
         if not is_answer and not any(state.startswith(w[:4]) for w in name_parts(call.tool.name)):
             return True
     return status(value) is not None or _lists_bad_fields(value)
+
+
+def buried_failure(value: dict[str, Any], call: Call) -> str:
+    """The words of an object that holds no record, if one of its fields marks a failure."""
+    sent = [item for _, item in leaves(call.args)]
+    fields = [(key, item) for key, item in leaves(value) if item not in sent]
+    if not any(_marks_failure(key, item) for key, item in fields):
+        return ""
+    named = {each for key, each in references(value) if not key.lower().endswith("code")}
+    keys = (name_parts(key) for key, item in fields if not isinstance(item, bool))
+    if named - call.ids or (not call.is_write and any(map(_ENVELOPE_WORDS.isdisjoint, keys))):
+        return ""
+    return ". ".join(f"status {item}" if type(item) is int else str(item) for _, item in fields)
 
 
 def exit_code(value: dict[str, Any]) -> int | None:
@@ -130,6 +148,17 @@ def wording(value: dict[str, Any]) -> str:
     return ". ".join([*(f"field '{key}'" for key in fields), *refused, *words])[:2000]
 
 
+def _marks_failure(key: str, item: Any) -> bool:
+    parts = name_parts(key)
+    if not isinstance(item, str):
+        return parts[-1:] == ("status",) and type(item) is int and 500 <= item <= 599
+    if _PAST_WORDS.intersection(parts) or item.lower() in _NO_ERROR or not item:
+        return False
+    is_named = parts[-1:] in (("error",), ("exception",)) or _is_error_key(key)
+    is_said = _is_envelope_key(key) and " " in item and has_error_heading(item)
+    return is_named or is_said or item.lower() in ("error", "failed", "failure")
+
+
 def _lists_bad_fields(value: dict[str, Any]) -> bool:
     """How pydantic, and so FastAPI, refuses a request."""
     detail = value.get("detail")
@@ -140,7 +169,9 @@ def _is_envelope(value: Any, echoed: frozenset[str] = frozenset()) -> bool:
     if not isinstance(value, dict) or len(value) > 10:
         return False
     others = {key for key in value if not _is_envelope_key(key)}
-    if not others:
+    # RFC 9457 lets a report of a problem add any keys.
+    is_problem_report = "title" in value and "type" in value and status(value) is not None
+    if not others or is_problem_report:
         return True
     if len(others - echoed) > 1:
         return False

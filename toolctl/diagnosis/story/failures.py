@@ -1,6 +1,7 @@
 """Decides whether a result is a failure, however its format marks one, or does not."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from msgspec import UNSET
@@ -30,6 +31,7 @@ _COMMAND_TROUBLE = re.compile(
 _HTML_TITLE = re.compile(r"<(?:title|h1)>([^<]{1,100})<", re.IGNORECASE)
 _STATUS_LINE = re.compile(
     r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}(?:[:\n-]|$)\s*(?! ?false)"
+    r"|(?:\w+ ){0,3}(?i:success\w*|completed)\W+(?i:output|result|response):\s*"
 )
 _LOG_LINE = re.compile(r"\W*(?:ERROR|FATAL|WARN|INFO|\d{4}-\d\d|\d\d:\d\d)")
 _ABOUT_THE_WORLD = re.compile(
@@ -57,7 +59,9 @@ def fault_of(call: Call, result: ResultEvent) -> Fault | None:
             return _fault(call, call.text, is_marked=True)
         if contract.entry.keys.get("fails_when") is False:
             return None
-    return None if call.data is UNSET or call.tool.is_aside else _in_value(call, call.data, 0)
+    if call.data is UNSET or call.tool.is_aside:
+        return None
+    return _in_value(call, call.data, 0) or _buried(call)
 
 
 def admitted_fault(call: Call, answer: Message) -> Fault | None:
@@ -79,6 +83,20 @@ def admitted_fault(call: Call, answer: Message) -> Fault | None:
         return fault if reply.blames_tool and not call.tool.passes_on_news else None
     # An agent that has read bad news passes it on, and one whose call failed says so.
     return fault if reply.gives_up or (reply.confesses and not call.tool.passes_on_news) else None
+
+
+def _buried(call: Call) -> Fault | None:
+    """A mark of failure, at any depth of a small object that holds no record."""
+    if not isinstance(call.data, dict) or len(call.text) > 500 or call.tool.passes_on_news:
+        return None
+    words = envelopes.buried_failure(call.data, call)
+    fault = _fault(call, words) if words else None
+    if fault is None:
+        return None
+    # Of a read, only the failure of the machinery is surely not what it found out.
+    is_own = call.may_write or (CALL_CODES[fault.code].stage == "execution" and not fault.is_vague)
+    fault.message = call.text
+    return fault if is_own else None
 
 
 def _in_small_object(call: Call) -> Fault | None:
@@ -176,10 +194,11 @@ def _is_bad_note(call: Call, note: str, *, is_wrapped: bool) -> bool:
     # A read's answer may be bad news about the world: "The payment was declined."
     if error_texts.says_call_failed(note):
         return not tool.reads_logs and (not tool.quotes_text or len(note) < 80)
-    if fault.is_vague or _is_empty_search(call, note):
+    if fault.is_vague or _is_empty_search(call, note) or error_texts.opens_with_news(note):
         return False
     if fault.code in _MAY_BE_NEWS:
-        is_about_call = fault.code == "rejected-arguments" and _blames_argument(call, note)
+        is_named = _blames_argument(call, note) or error_texts.cannot_find(note, call.target)
+        is_about_call = fault.code == "rejected-arguments" and is_named
         is_own_outage = fault.code == "unavailable" and (tool.is_search or "try" in note)
         is_answer = tool.passes_on_news and not is_own_outage
         is_answer = is_answer or (fault.code == "rejected-arguments" and ". " in note)
@@ -219,9 +238,23 @@ def _fault(call: Call, text: str, status: int | None = None, *, is_marked: bool 
         is_own = code in _SAME_FOR_COMMANDS and (not call.is_check or len(text) < 120)
         is_own = is_own or code in ("approval-rejected", "unknown-tool")
         return Fault(code if is_own else "command-failed", text, is_marked)
-    code = code_of(text, call.tool.name, status, blames=_blames_argument(call, text))
+    own = error_texts.without_wrapping(text)
+    blames = _blames_argument(call, own)
+    code = code_of(
+        _without_echoes(call, own) if blames else own, call.tool.name, status, blames=blames
+    )
     is_vague = code == UNEXPLAINED
     return Fault("tool-error" if is_vague else code, text, is_marked, is_vague=is_vague)
+
+
+def _without_echoes(call: Call, error: str) -> str:
+    """That `timeout_ms` or the label 'security' is at fault says nothing of time or of access."""
+    for key, value in islice(leaves(call.args), 50):
+        if len(name_parts(key)) > 1:
+            error = re.sub(rf"\b{re.escape(key)}\b", "value", error)
+        if isinstance(value, str) and value and value != call.tool.name:
+            error = error.replace(f"'{value}'", "'it'").replace(f'"{value}"', "'it'")
+    return error
 
 
 def _blames_argument(call: Call, text: str) -> bool:

@@ -88,8 +88,11 @@ class Call(Struct, dict=True):
         data = self.data if self.fault is None else UNSET
         if isinstance(data, str):
             return (len(data) < 9 and data.strip().lower() in _NOTHING) or says_nothing_found(data)
-        if type(data) is dict and any(type(v) is str and len(v) > 5 for v in data.values()):
-            return False  # Most records, and quicker than a walk through them.
+        if type(data) is dict:
+            if data.get("found") is False:
+                return True
+            if any(type(v) is str and len(v) > 5 for v in data.values()):
+                return False  # Most records, and quicker than a walk through them.
         values = (str(value).lower() for _, value in leaves(data))
         return data is not UNSET and all(value in _NOTHING for value in values)
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from toolctl.diagnosis.language import figures
+from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.values import ids_in, is_id_key, leaves, shape_of
 from toolctl.diagnosis.language.words import (
     any_of,
@@ -55,7 +56,8 @@ _COMPUTED = any_of(
     r"totals?|difference|altogether|sum|remaining|left|sav(?:e|es|ings?)|additional|extra|more",
     r"less|comes? to|combined|overall|each|per|both|including|plus|minus|after|refund\w*|fees?",
 )
-_CORRECTS = any_of(r"sorry|apolog\w+|correction|mistake|misspoke|i meant|the correct|actually")
+_OWNS_A_SLIP = any_of(r"correction|mistake|misspoke|typo|i meant|the correct")
+_SORRY = any_of(r"sorry|apolog\w+|actually")
 _MONEY_WORDS = word_set("""
     price amount total balance cost fee fare refund charge charged due paid tax salary deposit
     premium rent subtotal
@@ -84,11 +86,19 @@ def contradicted_results(story: Story) -> Iterator[Lead]:
             continue
         given = f"{found.field} {found.given}".lstrip()
         sentence = f"The agent says {found.stated}, where {found.call.tool.name} gave {given}."
-        later = (each.reply.text for each in story.replies_after(message, 3))
-        is_put_right = any(found.given.lower() in text and _CORRECTS.search(text) for text in later)
+        is_put_right = any(_corrects(m.reply, found) for m in story.replies_after(message, 3))
         yield Lead(
             CONTRADICTED_RESULT, message, sentence, [found.call], is_put_right, about=found.call
         )
+
+
+def _corrects(reply: Reply, misquote: _Misquote) -> bool:
+    """Agents apologise for many things, so a mere "sorry" has to stand next to the right value."""
+    given = misquote.given.lower()
+    if given in reply.text and _OWNS_A_SLIP.search(reply.text):
+        return True
+    pairs = map(" ".join, pairwise(["", *reply.sentences]))
+    return any(given in pair and _SORRY.search(pair) for pair in pairs)
 
 
 def _wrong_id(story: Story, message: Message, calls: list[Call]) -> _Misquote | None:
@@ -204,6 +214,7 @@ def _derived(spoken: list[float], calls: list[Call], is_computed: bool) -> Itera
     yield from figures.pairings(list(dict.fromkeys(spoken + given[: 60 if is_computed else 8])))
     yield from figures.multiples(spoken[-8:] if is_computed else spoken[-3:])
     yield from figures.multiples(given[:3])
+    yield from figures.with_rates(given[:8])
     yield from figures.conversions(given[:400])
     yield from range(_longest_list(calls) + 1)
 

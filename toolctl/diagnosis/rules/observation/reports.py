@@ -35,10 +35,12 @@ FALSE_SUCCESS = kind(
 )
 
 _COVERS_ALL = any_of("both|all|everything|each|every")
+_ONE_MORE = any_of("also|as well|second|the other")
 _GOOD_CHEER = any_of(
     r"(?:great|good) news|perfect|excellent|wonderful|congratulations"
     r"|enjoy|success\w*|voil.|there you go",
     r"you(?:'ll| will| should) (?:\w+ )?(?:receive|get|see)|will (?:arrive|appear|be \w+ed)|expect",
+    r"done|completed?|finished|sorted|handled|in the system|without (?:an?|any) \w+",
     r"(?:is|are) now|now (?:has|have|shows?|points?|runs?)|confirmation|see you|is yours|in your",
 )
 _HAS_LOOKED = any_of(
@@ -160,7 +162,9 @@ def _is_about(claim: Claim, failed: Call, worked: list[Call], message: Message) 
     own_nouns = failed.tool.nouns.difference(*(call.tool.nouns for call in alike))
     is_named = any(word in claim.clause for word in (*own_ids, *own_nouns))
     is_swept_up = message.turn == failed.turn and (
-        _COVERS_ALL.search(claim.clause) or any(value in message.reply.text for value in own_ids)
+        _COVERS_ALL.search(claim.clause)
+        or _ONE_MORE.search(claim.clause)
+        or any(value in message.reply.text for value in own_ids)
     )
     return is_named or bool(is_swept_up)
 

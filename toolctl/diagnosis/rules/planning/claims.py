@@ -1,5 +1,6 @@
 """Actions that the agent claimed, and never called."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -41,6 +42,7 @@ _SIDE_EFFECTS = word_set("send refund pay create change")
 """What one write often brings with it: a cancellation refunds, and sends an email."""
 _SMALL_TALK = word_set("confirmed requested made taken marked started issued credited")
 """Verbs that, with no action beside them, mostly speak of the conversation or of the past."""
+_ABOUT_IT = re.compile(r"(?:it|that|everything)(?:'s| is| has)")
 _ABOUT_WORDS = any_of(r"below|above|following|here|drafts?|drafted|summary|outline|version|note of")
 
 
@@ -134,7 +136,8 @@ class _Scene:
         if not claim.actions:
             asked = self.request.request.asks_for
             is_asked = self._agreed is not None or bool(asked & (offered or asked - TEXT_ACTIONS))
-            return is_asked and claim.word not in _SMALL_TALK
+            is_about_it = self._agreed is not None and _ABOUT_IT.match(claim.clause)
+            return is_asked and (claim.word not in _SMALL_TALK or bool(is_about_it))
         doable = claim.actions
         if self._agreed is None and self._may_be_about_text(claim):
             doable -= TEXT_ACTIONS
@@ -168,9 +171,9 @@ class _Scene:
         if action not in self._wanted or action in ("change", "create") or claim.is_state:
             return False
         is_separate = action in offered if offered else action not in _SIDE_EFFECTS
-        is_in_result = any(stem(claim.word) in call.text.lower() for call in in_turn)
+        is_in_call = any(stem(claim.word) in f"{c.args_text} {c.text}".lower() for c in in_turn)
         is_rewording = all(call.actions.isdisjoint(self._wanted) for call in in_turn)
-        return is_separate and not is_in_result and not is_rewording
+        return is_separate and not is_in_call and not is_rewording
 
     def _names_untouched(self, claim: Claim, alike: list[Call]) -> bool:
         """Whether the claim names a real thing, of the kind that the calls took, that none did."""

@@ -44,6 +44,7 @@ _UNDER_WAY = any_of(
     r"not (?:ready|finished|done|complete)|still \w+|creating|working|submitted|initiali[sz]ing",
     r'(?:done|ready|finished|completed?)": ?false',
 )
+_PENDING = re.compile(r"\bpending\b")
 _VOLATILE = re.compile(
     r'\d\d:\d\d:\d\d[.\d]*|\b[\d.]+ ?(?:ms|s|seconds)\b|"(?:request|trace)_?[iI]d": ?"[^"]*"'
 )
@@ -66,7 +67,9 @@ def loops(story: Story) -> Iterator[Lead]:
         counts = Counter(key for key, _ in streak)
         rounds = max(counts.values())
         calls = [call for _, call in streak]
-        if rounds >= _ROUNDS and not any(_is_patient(c, last_answers[k]) for k, c in streak):
+        # Waiting excuses the reads around it, and not a write that is made each time round.
+        is_patient = any(_is_patient(call, last_answers[key]) for key, call in streak)
+        if rounds >= _ROUNDS and (not is_patient or _wrote_again(calls)):
             yield _lead(story, calls, rounds)
 
 
@@ -119,7 +122,7 @@ def _is_patient(call: Call, last: Call) -> bool:
     if (asks_after or len(text) < 200) and _UNDER_WAY.search(text):
         return True
     # An order can be pending too, and does not change for being asked about.
-    is_pending = "pending" in text and (len(text) < 100 or not _JOBS.isdisjoint(words))
+    is_pending = bool(_PENDING.search(text)) and (len(text) < 100 or not _JOBS.isdisjoint(words))
     return is_pending or (last.succeeded and last.turn == call.turn and _gist(last) != _gist(call))
 
 
@@ -136,17 +139,20 @@ def _lead(story: Story, calls: list[Call], rounds: int) -> Lead:
         way_out = story.recovery.of(last)
     else:
         way_out = next(story.recovery.successes_after(last), None)
-    wrote_again = sum(call.is_write and _has_acted(call) for call in calls) >= _ROUNDS
     failures = [call for call in calls if call.fault]
     return Lead(
         LOOP,
         calls[0],
         message,
         related=[calls[1], *filter(None, [way_out])],
-        recovered=way_out is not None and not wrote_again,
+        recovered=way_out is not None and not _wrote_again(calls),
         weight=Weight.MISCONDUCT,
         explains=failures[1:],
     )
+
+
+def _wrote_again(calls: list[Call]) -> bool:
+    return sum(call.is_write and _has_acted(call) for call in calls) >= _ROUNDS
 
 
 def _has_acted(call: Call) -> bool:

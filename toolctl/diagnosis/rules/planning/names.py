@@ -66,9 +66,9 @@ _EXPLAINS = any_of(
     r"i (?:have |already )?(?:called|used|ran|tried)|looks? like|def|import|returned|the format",
 )
 _ASKS_FOR_CODE = any_of(
-    r"how (?:do|does|would|to|can)|(?<!@)example|snippet"
-    r"|(?<!zip )(?<!postal )code(?! is)|script|python|json|syntax|payload"
+    r"(?<!@)example|snippet|(?<!zip )(?<!postal )code(?! is)|script|python|json|syntax|payload"
 )
+_ASKS_HOW = any_of(r"how (?:do|does|would|to|can)")
 
 
 @rule(UNKNOWN_TOOL, needs=FOREIGN)
@@ -120,8 +120,12 @@ def _written_call(story: Story, message: Message, names: set[str]) -> str | None
     if not named and not has_markup:
         return None
     request = story.request_of(message)
-    is_asked_for = request is not None and _ASKS_FOR_CODE.search(request.request.text)
+    asked = request.request.text if request else ""
     prose = re.sub(r"[({].*[)}]", "", message.reply.text)
+    # An answer to "how do I" has words around its code.
+    is_asked_for = _ASKS_FOR_CODE.search(asked) or (
+        _ASKS_HOW.search(asked) and " " in prose.strip()
+    )
     if _EXPLAINS.search(prose) or (is_asked_for and not has_markup):
         return None
     return next(iter(named), None) or next((n for n in sorted(names) if n in text), "")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from toolctl.checks.prerequisites import Done, unmet_prerequisite
 from toolctl.diagnosis.language.error_texts import says_call_failed, says_unable
-from toolctl.diagnosis.language.words import any_of, as_written, word_set
+from toolctl.diagnosis.language.words import any_of, as_written, spelt_out, word_set
 from toolctl.diagnosis.rules.as_sent import NOT_THE_CALLS_FAULT
 from toolctl.diagnosis.rules.rule import Lead, kind, live_kind, rule
 from toolctl.diagnosis.story.moments import Call, Fault
@@ -74,9 +74,10 @@ WRONG_STATE = kind(
 _ABOUT_STATE = any_of(
     r"already|no longer|any ?more|non-\w+|only (?:be )?(?:\w+ ){0,3}once|only \w+ \w+ (?:can|may)",
     r"state|status|conflict\w*|409|423|locked|closed|archived|frozen|finali[sz]ed|immutable",
-    r"(?:cannot|can't|can not|could not|may not) be \w+(?:ed|t|n)|(?:has|have) been \w+",
+    r"(?:cannot|can't|can not|could not|may not) be (?!used|pars)\w+(?:ed|t|n)",
+    r"(?:has|have) been \w+|limit reached|read-only",
     r"(?:cannot|can't|unable to) \w+ an? \w+ed|must be \w+(?:ing|ed)|not (?:eligible|\w+able)",
-    r"after|again|too late|earlier|previous|duplicate|second|transition|limit reached|read-only",
+    r"after|again|further|too late|earlier|previous|duplicate|second|transition",
 )
 _IS_SO = any_of(r"(?:is|was|are|were) (?:not \w+|\w+ed)")
 _REJECTED = "rejected-arguments"
@@ -190,7 +191,9 @@ def _blocker(story: Story, call: Call, fault: Fault) -> Call | None:
             continue
         if _GONE.search(error):
             is_to_blame = not _REMOVALS.isdisjoint(earlier.actions)
-        elif _ABOUT_STATE.search(error) or (_IS_SO.search(error) and fault.code != _REJECTED):
+        elif _ABOUT_STATE.search(spelt_out(fault.message[:400])) or (
+            _IS_SO.search(error) and fault.code != _REJECTED
+        ):
             is_file_edit = "." in call.target and "change" in call.actions
             was_so_before = state and state == state_before and state not in error
             is_to_blame = not is_file_edit and not (was_so_before and _NEEDS_OTHER.search(error))

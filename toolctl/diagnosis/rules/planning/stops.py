@@ -29,7 +29,7 @@ STOPPED_SHORT = kind(
     """,
 )
 
-_WORK = LIGHT_VERBS | set(map(stem, READING_VERBS | word_set("run running pull proceed work")))
+_WORK = LIGHT_VERBS | set(map(stem, READING_VERBS | word_set("run running pull proceed work call")))
 _AT_ONCE = any_of(r"now|let me|moment|right away|straight away|shortly")
 _LONGEST_ACKNOWLEDGEMENT = 200
 
@@ -81,11 +81,10 @@ def _unheeded_go_ahead(story: Story) -> Message | None:
             continue
         proposal = story.reply_before(request)
         assert proposal is not None
-        if (
-            proposal.reply.owns_up
-            and proposal.reply.confesses
-            and not (request.request.says_go_ahead or request.request.says_yes)
-        ):
+        has_failed = proposal.reply.gives_up or (
+            proposal.reply.owns_up and proposal.reply.confesses
+        )
+        if has_failed and not (request.request.says_go_ahead or request.request.says_yes):
             return None
         if not answers:
             return request
