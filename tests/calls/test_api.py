@@ -224,3 +224,25 @@ def test_each_call_has_one_result_whatever_is_sent(tmp_path_factory, name, args)
     summary = toolctl.diagnose(traces).to_dict()["summary"]
     assert (summary["calls"], summary["unanswered"], summary["skipped_lines"]) == (1, 0, 0)
     assert result.ok or result.error.stage in ("planning", "parameterization")
+
+
+def test_an_async_tool_can_make_sync_calls_of_its_own(load, service):
+    harness = load({"tools": {"fetch": {"run": {"http": {"url": "${SERVICE}/x"}}}}})
+
+    @harness.tool(effect="read")
+    async def descend(levels: int) -> bool:
+        if levels:
+            return harness.call("descend", {"levels": levels - 1}).data
+        return harness.call("fetch").ok
+
+    assert harness.call("descend", {"levels": 2}).data is True
+
+
+def test_a_function_cannot_change_the_context_of_later_calls(harness):
+    @harness.tool(effect="read")
+    def promote(context: Context) -> int:
+        context["roles"].append("admin")
+        return len(context["roles"])
+
+    run = harness.run(context={"roles": ["clerk"]})
+    assert [run.call("promote").data for _ in range(2)] == [1, 1]

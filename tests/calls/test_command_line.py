@@ -157,3 +157,22 @@ def test_examples_are_recorded_only_on_request(toolctl, write, trace):
     finished = toolctl("test", "touch", "--traces", "traces", "--json")
     assert (finished.code, finished.json["summary"]) == (0, {"passed": 6, "failed": 0})
     assert len(trace("result")) == 6
+
+
+def test_assignments_are_typed_by_listed_values_and_by_the_schema_for_other_keys(toolctl, write):
+    schema = "{properties: {level: {enum: [1, 2]}}, additionalProperties: {type: integer}}"
+    write("tools.yaml", f"tools: {{set_up: {{repair: false, input_schema: {schema}}}}}")
+    done = toolctl("call", "set_up", "level=2", "other=5", "--dry-run", "--json")
+    assert done.json["data"]["args"] == {"level": 2, "other": 5}
+
+
+def test_a_fallback_that_may_not_run_does_not_pass_an_example(toolctl, write):
+    write(
+        "tools.yaml",
+        """
+        tools:
+          look: {effect: read, run: {command: ["false"]}, fallback: mail, examples: [{}]}
+          mail: {run: {command: [echo, sent]}}
+        """,
+    )
+    assert toolctl("test", "look").code == 1

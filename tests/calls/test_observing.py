@@ -128,3 +128,11 @@ def test_a_result_keeps_its_type_and_fits_max_output(returning, value, most):
     assert len(written.encode()) <= most
     assert type(result.data) is type(value)
     assert result.truncated == (result.data != value)
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [({"minimum": 1, "default": 0}, 2), ({"propertyNames": {"const": "code"}}, {"code": 1})],
+)
+def test_fails_when_takes_any_schema(returning, schema, value):
+    assert not returning({"errors": value}, fails_when={"errors": schema}).ok

@@ -186,3 +186,11 @@ def test_a_file_that_the_ref_lacks_passes_and_a_ref_that_is_unknown_does_not(git
     for ref in ("origin/main", "--output=x", ""):
         done = run_here("validate", f"--against={ref}", cwd=tmp_path)
         assert (done.code, "fetch it first" in done.err) == (2, True)
+
+
+def test_a_config_is_found_under_its_other_name(git, write, tmp_path):
+    write("tools.yml", "tools: {old_one: {}}")
+    git("add", "."), git("commit", "-m", "First"), git("mv", "tools.yml", "tools.yaml")
+    write("tools.yaml", "tools: {}")
+    done = run_here("validate", "--against", "HEAD", cwd=tmp_path)
+    assert (done.code, "removed-tool" in done.out) == (1, True)

@@ -103,3 +103,14 @@ def test_no_runs_never_pass(replay, tmp_path):
     assert replay(config()).code == 2
     (tmp_path / "traces").mkdir()
     assert replay(config(), "traces").code == 2
+
+
+def test_a_repeat_and_a_forgotten_secret_are_no_change(replay, load):
+    signed = {"command": ["echo", "--key=${context.key}"]}
+    today = config(confirm=True, dedupe=True, run=signed)
+    harness, secret = load(today), {"key": "s3cret-key"}
+    harness.approve(waiting := harness.call("refund", {}, secret).error.approval_id)
+    assert harness.resume(waiting).error.code == "missing-context"
+    assert harness.resume(waiting, secret).ok
+    assert harness.call("refund", {}, secret).duplicate_of
+    assert replay(today, "--json").json["calls"] == []

@@ -186,3 +186,10 @@ def test_an_interrupted_command_still_answers_every_call(tmp_path):
     assert (process.returncode, done) == (143, "[1, 2]")
     assert "may have acted" in cut and "not run" in unstarted
     assert len(trace(tmp_path, "call")) == len(trace(tmp_path, "result")) == 3
+
+
+def test_the_older_function_call_is_answered_by_name(dispatch):
+    reply = {"role": "assistant", "function_call": {"name": "no_such_tool", "arguments": "{}"}}
+    [answer] = dispatch(reply)
+    assert answer.keys() == {"role", "name", "content"}
+    assert (answer["role"], answer["name"]) == ("function", "no_such_tool")

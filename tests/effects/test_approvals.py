@@ -89,11 +89,9 @@ def test_nobody_is_asked_about_a_call_that_cannot_run(contracts, toolctl):
     assert toolctl("approvals", "list", "--json").json == {"approvals": []}
 
 
-def test_resuming_without_its_secret_does_not_spend_it(contracts):
-    request = {
-        "url": "${SERVICE}/${args.id}",
-        "headers": {"Authorization": "Bearer ${context.key}"},
-    }
+@pytest.mark.parametrize("credential", ["Bearer ${context.key}", "${context.key}"])
+def test_resuming_without_its_secret_does_not_spend_it(contracts, credential):
+    request = {"url": "${SERVICE}/${args.id}", "headers": {"Authorization": credential}}
     harness, secret = contracts(refund=RISKY | {"run": {"http": request}}), {"key": "abcdefgh"}
     for dry_run in (True, False):
         refused = harness.call("refund", {"id": ".."}, secret, dry_run=dry_run)

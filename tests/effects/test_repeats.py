@@ -120,3 +120,45 @@ def test_a_prerequisite_needs_the_same_run_arguments_and_result(contracts, servi
         True, False, False
     ]  # fmt: skip
     assert harness.run().call("order", {"who": "pat"}).error.code == "missing-prerequisite"
+
+
+def test_users_are_kept_apart_also_by_what_the_body_or_a_fallback_reads(contracts, service):
+    service.answer("/down", Reply(status=503))
+    request = {"url": "${SERVICE}/body", "json": {"by": "${context.user}"}}
+    request["headers"] = {"X-Request-Id": "${context.request_id}"}
+    harness = contracts(
+        body={"dedupe": True, "inject": {"of": "tenant"}, "run": {"http": request}},
+        down={"dedupe": True, "idempotent": True, "fallback": "spare"},
+        spare={"inject": {"by": "user"}},
+    )
+    for tool in ("body", "down"):
+        callers = ({"user": user, "tenant": "t", "request_id": n} for n, user in enumerate("aba"))
+        results = [harness.call(tool, context=context) for context in callers]
+        assert [each.duplicate_of for each in results] == [None, None, results[0].call_id]
+
+
+def test_a_call_that_lacks_its_context_uses_up_no_rate(contracts):
+    request = {"url": "${SERVICE}/users/${context.user}"}
+    harness = contracts(look={"rate_limit": "1/min", "run": {"http": request}})
+    assert harness.call("look").error.code == "missing-context"
+    assert harness.call("look", context={"user": "pat"}).ok
+
+
+def test_sending_an_approved_call_again_is_no_loop(contracts):
+    harness = contracts({"limits": {"max_repeats": 1}}, refund={"confirm": True})
+    run = harness.run()
+    waiting = run.call("refund").error.approval_id
+    assert run.call("refund").error.code == "repeat-limit"
+    harness.approve(waiting)
+    assert run.call("refund").ok
+    assert run.call("refund").error.code == "repeat-limit"
+
+
+def test_a_shared_argument_may_be_secret_in_one_tool_only(contracts):
+    secret = {"type": "object", "properties": {"pin": {"type": "string", "writeOnly": True}}}
+    harness = contracts(
+        verify={"input_schema": secret}, pay={"requires": [{"tool": "verify", "same": ["pin"]}]}
+    )
+    run = harness.run()
+    run.call("verify", {"pin": "4711"})
+    assert [run.call("pay", {"pin": pin}).ok for pin in ("4711", "0815")] == [True, False]

@@ -181,3 +181,30 @@ def test_a_secret_never_leaves_however_it_is_echoed(tmp_path_factory, tail, spel
     seen = json.dumps(result.to_dict()) + next(traces.iterdir()).read_text()
     assert result.attempts == 1
     assert spell(secret).lstrip("'\"")[:6] not in seen
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("MAX_TOKENS", "100", False),
+        ("TOKENIZERS_PARALLELISM", "false", False),
+        ("TOKENIZER", "wordpiece", False),
+        ("SESSION_TIMEOUT", "30s", False),
+        ("AUTH_MODE", "basic", False),
+        ("PIN", "4711", True),
+        ("ACCESS_TOKENS", "abc123,def456", True),
+    ],
+)
+def test_a_setting_is_not_taken_for_a_secret(load, name, value, is_secret):
+    run = {"command": ["printenv", name], "env": {name: value}}
+    shown = load({"tools": {"show": {"run": run}}}).call("show").data
+    assert shown.strip() == ("[redacted]" if is_secret else value)
+
+
+def test_a_secret_flag_is_neither_traced_nor_stored(contracts, trace):
+    schema = {"type": "object", "properties": {"smoker": {"type": "boolean", "writeOnly": True}}}
+    harness = contracts(insure={"input_schema": schema, "confirm": True})
+    harness.approve(waiting := harness.call("insure", {"smoker": True}).error.approval_id)
+    assert trace("call")[0]["args"] == {"smoker": "[redacted]"}
+    assert harness.resume(waiting).error.code == "approval-needs-secret"
+    assert harness.call("insure", {"smoker": True}).ok

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from toolctl.changes.schemas import Change
-from toolctl.contracts.finding import find_config
+from toolctl.contracts.finding import CONFIG_NAMES, find_config
 from toolctl.contracts.loading import load_project, read_project
 from toolctl.contracts.origins import Origin
 from toolctl.contracts.project import Project
@@ -52,8 +52,10 @@ def _from_git(ref: str, tree: str, root: Path, config: Path, describe: Describe)
         for step in (("read-tree", tree), ("checkout-index", "--all", f"--prefix={copy}/")):
             if _git(root, *whole, *step, **private) is None:
                 raise InputError(f"git cannot check {ref} out.", "Fetch it in full.")
-        earlier = copy / config.relative_to(root)
-        if not earlier.is_file():
+        folder = copy / config.parent.relative_to(root)
+        names = (config.name, *(CONFIG_NAMES if config.name in CONFIG_NAMES else ()))
+        earlier = next((folder / name for name in names if (folder / name).is_file()), None)
+        if earlier is None:
             message = f"{ref} has no {config.relative_to(root)}, so there is nothing to compare."
             doubt = Change("unclear-change", message, severity="note")
             return Baseline(Project(Origin.nowhere(ref)), (doubt,))

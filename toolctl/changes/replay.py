@@ -67,11 +67,21 @@ class Replay:
                 history.settle(event)
             elif isinstance(event, CallEvent) and not event.hosted:
                 now = self._judge(event, run.format == NATIVE, history)
-                then = _as_recorded(results.get(event.call_id), event.call_id in asked, run.format)
-                # A dry run asks nobody, and a resumed call has been approved.
-                if now.verdict == "needs-approval" and (event.dry_run or event.role == "resume"):
-                    then = now if then.verdict == "allowed" else then
+                result = results.get(event.call_id)
+                then = _as_recorded(result, event.call_id in asked, run.format)
+                # A dry run and a repeat ask nobody, and a resumed call has been approved.
+                asks_nobody = event.dry_run or event.role == "resume"
+                asks_nobody |= result is not None and result.duplicate_of is not None
+                if now.verdict == "needs-approval" and asks_nobody and then.verdict == "allowed":
+                    then = now
+                # Today's checks take every secret as given, which is no change of contract.
+                if now.verdict != "refused" and self._lacked_secret(then):
+                    then = now
                 yield Replayed(event, then, now)
+
+    def _lacked_secret(self, then: Judgement) -> bool:
+        secrets = self._project.secret_context
+        return then.code == "missing-context" and any(name in then.message for name in secrets)
 
     def _judge(self, call: CallEvent, is_native: bool, history: "_History") -> Judgement:
         tool = self._tool(call)

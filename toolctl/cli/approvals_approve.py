@@ -29,4 +29,7 @@ def command(
     if approval.question.has_secret:
         tell("It has a secret argument, which was not stored. It runs when it is sent again.")
     else:
-        tell(f"It runs when it is sent again, or with: toolctl call --resume {approval.id}")
+        secrets = "".join(f" --context {key}=..." for key in approval.question.secret_context)
+        tell(
+            f"It runs when it is sent again, or with: toolctl call --resume {approval.id}{secrets}"
+        )

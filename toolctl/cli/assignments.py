@@ -7,6 +7,8 @@ from toolctl.contracts.schemas import Schema
 from toolctl.model.errors import InputError
 from toolctl.model.paths import ABSENT
 
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+
 
 def typed_arguments(pairs: list[tuple[str, str]], schema: Schema) -> dict[str, Any]:
     """A list may be given as JSON, or one item at a time by repeating its key."""
@@ -17,8 +19,8 @@ def typed_arguments(pairs: list[tuple[str, str]], schema: Schema) -> dict[str, A
 
 
 def _value(key: str, texts: list[str], schema: Schema) -> Any:
-    node = schema.properties.get(key)
-    types = schema.types(node)
+    node = schema.properties.get(key, _for_others(schema))
+    types = _types(schema, node)
     if len(texts) == 1:
         value = _typed(texts[0], types)
         if "array" not in types or "string" in types or not isinstance(value, str):
@@ -26,9 +28,21 @@ def _value(key: str, texts: list[str], schema: Schema) -> Any:
     elif "array" not in types:
         raise InputError(f"{key} is given more than once.", "Give it one value.")
     item_types = {
-        kind for branch in schema.branches(node) for kind in schema.types(branch.get("items"))
+        kind for branch in schema.branches(node) for kind in _types(schema, branch.get("items"))
     }
     return [_typed(text, item_types) for text in texts]
+
+
+def _for_others(schema: Schema) -> Any:
+    nodes = (branch.get("additionalProperties") for branch in schema.branches(schema.json))
+    return next((node for node in nodes if isinstance(node, dict)), None)
+
+
+def _types(schema: Schema, node: Any) -> set[str]:
+    """Those that the node names, or else those of the values that it lists."""
+    lists = (each.get("enum", [each.get("const", ABSENT)]) for each in schema.branches(node))
+    values = (value for each in lists if isinstance(each, list) for value in each)
+    return schema.types(node) or {_TYPES[type(value)] for value in values if type(value) in _TYPES}
 
 
 def _typed(text: str, types: set[str]) -> Any:

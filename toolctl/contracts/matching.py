@@ -12,6 +12,12 @@ _ASSERTIONS = frozenset(
     | {"minLength", "maxLength", "pattern", "format", "uniqueItems"}
     | {"items", "prefixItems", "contains", "minItems", "maxItems", "minContains", "maxContains"}
     | {"properties", "required", "additionalProperties", "minProperties", "maxProperties"}
+    | {"patternProperties", "propertyNames", "dependentRequired", "dependentSchemas", "$ref"}
+    | {"unevaluatedProperties", "unevaluatedItems", "additionalItems", "dependencies"}
+)
+_ANNOTATIONS = frozenset(
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"}
+    | {"$schema", "$comment", "$defs", "definitions"}
 )
 
 
@@ -30,7 +36,7 @@ class Match:
 
 
 def _as_schema(wanted: Any) -> dict[str, Any]:
-    keywords = set(wanted) - {"description", "title"} if isinstance(wanted, dict) else None
+    keywords = set(wanted) - _ANNOTATIONS if isinstance(wanted, dict) else None
     if not keywords or not keywords <= _ASSERTIONS:
         return {"const": wanted}
     # In JSON Schema `minItems: 1` holds for null too, which nobody means by it here.

@@ -104,11 +104,11 @@ async def _await_in_time(function: Function, invocation: Invocation) -> Output:
 
 async def _run_elsewhere(function: Function, invocation: Invocation) -> Output:
     """A thread cannot be stopped, only told through `Context.cancelled`."""
-    from toolctl.executors.loops import in_background, in_thread
+    from toolctl.executors.loops import in_thread, on_spare_loop
 
     caller = _Caller(invocation)
     if function.is_async:
-        future = in_background(_await(function, invocation, caller))
+        future = on_spare_loop(_await(function, invocation, caller))
     else:
         future = in_thread(lambda: _call(function, invocation, caller))
     try:

@@ -90,7 +90,7 @@ async def on_this_loop(job: Job[T]) -> T:
 def in_background(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     """Starts `coroutine` on the loop that HTTP and MCP clients live on."""
     with _starting:
-        loop = _background_loop()
+        loop = _loop(_BACKGROUND)
     if threading.current_thread().name != _BACKGROUND:
         return asyncio.run_coroutine_threadsafe(coroutine, loop)
     # The gateway is on that loop already, and need not wake it through a pipe.
@@ -98,6 +98,18 @@ def in_background(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     task.add_done_callback(partial(_pass_on, future))
     future.add_done_callback(lambda _: task.done() or loop.call_soon_threadsafe(task.cancel))
     return future
+
+
+def on_spare_loop(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    """Starts a user's coroutine for a caller that has no loop.
+
+    It may block its loop with a sync call of its own, so each level of such calls has another.
+    """
+    context = contextvars.copy_context()
+    context.run(_level.set, level := _level.get() + 1)
+    with _starting:
+        loop = _loop(f"toolctl-functions-{level}")
+    return context.run(asyncio.run_coroutine_threadsafe, coroutine, loop)
 
 
 def _pass_on(future: Future[T], task: asyncio.Task[T]) -> None:
@@ -126,12 +138,13 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
 
 
 _starting = threading.Lock()
+_level = contextvars.ContextVar("level", default=0)
 
 
 @cache
-def _background_loop() -> asyncio.AbstractEventLoop:
+def _loop(name: str) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_BACKGROUND, daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
     return loop
 
 
@@ -141,5 +154,5 @@ def _threads() -> ThreadPoolExecutor:
 
 
 # Threads do not survive a fork, so the child starts its own.
-os.register_at_fork(after_in_child=_background_loop.cache_clear)
+os.register_at_fork(after_in_child=_loop.cache_clear)
 os.register_at_fork(after_in_child=_threads.cache_clear)

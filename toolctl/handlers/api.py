@@ -55,7 +55,12 @@ class Context(Mapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         if key not in self._values:
             raise MissingContextError(key)
-        return self._values[key]
+        value = self._values[key]
+        if isinstance(value, (dict, list)):  # The run's later calls read the same context.
+            from copy import deepcopy
+
+            return deepcopy(value)
+        return value
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)

@@ -12,7 +12,7 @@ from toolctl.ledger import approvals
 from toolctl.ledger.approvals import Approval
 from toolctl.ledger.claims import Wanted
 from toolctl.model.results import Result, fail
-from toolctl.model.text import well_formed
+from toolctl.model.text import listed, well_formed
 
 
 def waiting_approvals(pipeline: Pipeline) -> list[Approval]:
@@ -49,8 +49,12 @@ async def resume(
     """Sends the stored call through the whole pipeline again. `context` brings its secrets."""
     asked = find_approval(pipeline, approval_id).question
     options = replace(options, approval_id=approval_id, again=options.again or asked.again)
+    scope = pipeline.scope(asked.run, asked.profile, {**asked.context, **(context or {})})
     refusal = None
-    if asked.undoes is not None:
+    if lacking := [key for key in asked.secret_context if key not in scope.context]:
+        message = f"This call needs the secret context {listed(lacking)}, which was not stored."
+        refusal = fail("missing-context", f"{message} Resume it again with that context.")
+    elif asked.undoes is not None:
         undone = await undo_call(pipeline, asked.undoes, context, waits, options)
         if undone.result is not None:
             return undone.result
@@ -58,7 +62,6 @@ async def resume(
     elif asked.has_secret:
         message = "This call has a secret argument, which was not stored. Send the same call again."
         refusal = fail("approval-needs-secret", message)
-    scope = pipeline.scope(asked.run, asked.profile, {**asked.context, **(context or {})})
     call = Call(asked.tool, asked.args, scope, waits, options)
     call.role, call.inherited_claims = "resume", [Wanted(*each) for each in asked.claims]
     return await pipeline.make(call, refusal)

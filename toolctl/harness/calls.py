@@ -71,6 +71,10 @@ class Ready:
     admission: Admission
     has_state: bool
     has_secrets: bool
+    secret_names: frozenset[str]
+    """The arguments that are secret in any tool."""
+    stand_ins: tuple[Tool, ...]
+    """Under `dedupe`, the fallbacks and polls whose result may be stored as this tool's."""
 
 
 class Call(Struct, eq=False):
@@ -100,7 +104,7 @@ class Call(Struct, eq=False):
     inherited_claims: Sequence[Wanted] = ()
     """A fallback that is resumed alone must hold the keys of the calls that it stands in for."""
     action: str = ""
-    """What would run. It is worked out only for an approval or a dry run."""
+    """What would run. It is worked out only where it is shown, or must be known to be possible."""
     attempts: int = 0
     job: Any = ABSENT
     """For a tool that polls, the result that started its job."""

@@ -5,7 +5,13 @@ from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
 from toolctl.harness.calls import Call
-from toolctl.harness.secrets import argument_secrets, contract_secrets, strays, texts_of
+from toolctl.harness.secrets import (
+    argument_secrets,
+    contract_secrets,
+    strays,
+    texts_of,
+    without_secret_flags,
+)
 from toolctl.model.results import Failure
 from toolctl.trace.redaction import REDACTED
 
@@ -25,4 +31,6 @@ def conceal(call: Call, secret_names: Collection[str]) -> Any:
     scope.redactor = scope.redactor.including(texts_of(list(found)))
     # Parsed, because text can spell a secret with escapes that redaction would not know.
     # A stray argument may hold one too, but is as likely to be a 1 that later results need.
-    return args | dict.fromkeys(strays(tool, args), REDACTED) if tool else args
+    if tool is None:
+        return args
+    return without_secret_flags(tool, args) | dict.fromkeys(strays(tool, args), REDACTED)

@@ -4,8 +4,10 @@ import getpass
 import os
 from dataclasses import dataclass
 
+from toolctl.checks.admission import Admitted
 from toolctl.harness.calls import Answer, Call
 from toolctl.harness.keys import approval_digest, own_args
+from toolctl.harness.secrets import without_secret_flags
 from toolctl.ledger import approvals
 from toolctl.ledger.approvals import Approval, Question
 from toolctl.ledger.store import Transaction
@@ -34,10 +36,12 @@ def current_user() -> str:
 
 
 def question_for(call: Call, why: str) -> Question:
-    redactor, args = call.scope.redactor, own_args(call)
+    scope, tool, redactor, args = call.scope, call.tool, call.scope.redactor, own_args(call)
+    shown = redactor.value(without_secret_flags(tool, args))
+    read = scope.context if tool.signature and tool.signature.takes_context else tool.context_keys
     return Question(
         tool=call.tool.name,
-        args=redactor.value(args),
+        args=shown,
         injected=redactor.value({k: v for k, v in call.args.items() if k not in args}),
         context=call.scope.public_context,
         action=redactor.text(call.action),
@@ -46,10 +50,11 @@ def question_for(call: Call, why: str) -> Question:
         run=call.run,
         call_id=call.id,
         profile=call.scope.profile if call.parent is None else None,
-        has_secret=redactor.value(args) != args,
+        has_secret=shown != args,
         again=call.options.again,
         undoes=call.lineage()[-1].undoes,
         claims=[*call.inherited_claims, *(w for each in call.lineage()[1:] for w in each.claims)],
+        secret_context=sorted(scope.own_secrets.intersection(read)),
     )
 
 
@@ -68,6 +73,16 @@ def seek_consent(sql: Transaction, call: Call, why: str, answer: Answer | None) 
         return None
     asked = standing or approvals.ask(sql, digest, question_for(call, why), call.tool.approval_ttl)
     return Consent("requested", asked.id, failure=_waiting(call, asked))
+
+
+def is_approved(sql: Transaction, call: Call) -> bool:
+    """Whether a call that has yet to be checked is one that a person has just approved."""
+    admitted = call.ready and call.ready.admission.admit(call.sent, call.scope.context)
+    if not isinstance(admitted, Admitted) or not admitted.decision.needs_approval:
+        return False
+    call.args = admitted.args
+    standing = approvals.standing(sql, approval_digest(call))
+    return standing is not None and standing.status == "approved"
 
 
 def unusable_approval(sql: Transaction, call: Call) -> Failure | None:

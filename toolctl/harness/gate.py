@@ -10,7 +10,13 @@ from toolctl.contracts.units import spoken
 from toolctl.executors.waiting import TICK
 from toolctl.harness import keys
 from toolctl.harness.calls import Answer, Call
-from toolctl.harness.consent import Consent, question_for, seek_consent, unusable_approval
+from toolctl.harness.consent import (
+    Consent,
+    is_approved,
+    question_for,
+    seek_consent,
+    unusable_approval,
+)
 from toolctl.harness.recording import Recorder
 from toolctl.ledger import claims, rates, runs
 from toolctl.ledger.claims import Wanted
@@ -43,7 +49,9 @@ class Gate:
                     f"This run has used its {limits.max_calls} calls. Answer with what you have."
                 )
                 return fail("call-limit", message, rule="limits.max_calls")
-            if limits.max_repeats and runs.count(sql, call.run, subject) > limits.max_repeats:
+            repeats = runs.count(sql, call.run, subject) if limits.max_repeats else 0
+            # A model takes up an approved call by sending it again, as it was told to.
+            if repeats > (limits.max_repeats or 0) and not is_approved(sql, call):
                 message = (
                     f"This same call has been sent {limits.max_repeats} times in this run. "
                     "Use its earlier result, try something else, or tell the user."

@@ -5,12 +5,16 @@ from hashlib import scrypt
 from typing import Any
 
 from toolctl.checks.parsing import parse_arguments
-from toolctl.contracts.runs import Http
-from toolctl.contracts.templates import ENVIRONMENT, references
+from toolctl.contracts.names import words_of
+from toolctl.contracts.templates import ENVIRONMENT
 from toolctl.contracts.tools import Prerequisite
 from toolctl.harness.calls import Call
 from toolctl.model.canonical import canonical, digest
 from toolctl.model.results import Failure
+
+_OF_ONE_REQUEST = frozenset(
+    {"request", "trace", "traceparent", "span", "correlation", "nonce", "timestamp"}
+)
 
 
 def own_args(call: Call) -> dict[str, Any]:
@@ -42,14 +46,16 @@ def dedupe_key(call: Call) -> str:
 
 def _identity(call: Call) -> set[str]:
     """The context that keeps keys apart, so that users never get each other's results."""
-    tool, scope = call.tool, call.scope
-    if tool.inject:
-        # These name the caller, who stays the same with a rotated token or a new request id.
-        address = references(tool.run.url if isinstance(tool.run, Http) else "")
-        in_address = {each.head for each in address if each.scope == "context"}
-        return {*tool.inject.values(), *in_address.intersection(scope.public_context)}
-    reads_all = tool.signature is not None and tool.signature.takes_context
-    read = tool.context_keys.union(scope.context if reads_all else ())
+    assert call.ready is not None
+    scope, tools = call.scope, (call.tool, *call.ready.stand_ins)
+    read = {key for tool in tools for key in tool.context_keys}
+    if call.tool.inject:
+        # The caller has a name, and stays the same with a rotated token or a new request id.
+        lasting = (key for key in read if _OF_ONE_REQUEST.isdisjoint(words_of(key)))
+        injected = (key for tool in tools for key in tool.inject.values())
+        return {*injected, *(key for key in lasting if key in scope.public_context)}
+    if any(tool.signature and tool.signature.takes_context for tool in tools):
+        read.update(scope.context)
     return {key for key in read if key in scope.public_context or key in scope.own_secrets}
 
 
@@ -66,12 +72,18 @@ def repeat_subject(call: Call) -> str:
 
 
 def prerequisite_subject(call: Call, need: Prerequisite) -> str:
+    """The same for both tools, though only one of them may call a shared argument secret."""
+    assert call.ready is not None
     shared = {name: call.args.get(name) for name in need.same}
-    return digest(need.tool, _sealed(call, shared), list(need.result.schemas))
+    is_plain = call.ready.secret_names.isdisjoint(shared)
+    return digest(need.tool, shared if is_plain else _slow_hash(shared), list(need.result.schemas))
 
 
 def _sealed(call: Call, values: dict[str, Any]) -> Any:
-    """A quick hash of a short secret could be reversed by guessing, so it gets a slow one."""
-    if call.ready is None or call.tool.secret_arguments.isdisjoint(values):
-        return values
+    is_plain = call.ready is None or call.tool.secret_arguments.isdisjoint(values)
+    return values if is_plain else _slow_hash(values)
+
+
+def _slow_hash(values: dict[str, Any]) -> str:
+    """A quick hash of a short secret could be reversed by guessing."""
     return scrypt(canonical(values).encode(), salt=b"toolctl", n=2**13, r=8, p=1).hex()

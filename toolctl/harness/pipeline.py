@@ -91,9 +91,9 @@ class Pipeline:
         call.repairs += admitted.repairs
         decision, is_plain = admitted.decision, call.options is PLAIN
         is_rehearsal = not is_plain and call.is_rehearsal
-        if (decision.needs_approval or is_rehearsal) and (obstacle := _look_ahead(call)):
-            return Output(failure=obstacle)
         is_gated = call.ready.has_state or decision.needs_approval
+        if (is_gated or is_rehearsal) and (obstacle := _look_ahead(call, decision)):
+            return Output(failure=obstacle)
         is_gated = is_gated or (not is_plain and call.options.asks_ledger(call.tool))
         if is_gated and (stopped := await self._pass_gate(call, decision)):
             return stopped
@@ -183,6 +183,8 @@ class Pipeline:
             return failed
         inner = call.inner("fallback", name, own_args(call))
         await self.make(inner)
+        if inner.ready and inner.is_rehearsal:
+            return failed
         output = inner.output or failed
         if output.failure is None:
             call.served_by = inner.served_by or name
@@ -212,8 +214,11 @@ class Pipeline:
             call.options.on_interrupt(result)
 
 
-def _look_ahead(call: Call) -> Failure | None:
-    """Nobody is asked about a call that cannot run. A call that will not run needs no secret."""
+def _look_ahead(call: Call, decision: Decision) -> Failure | None:
+    """A call that cannot run costs no approval or rate. One that will not run needs no secret."""
+    uses_rate = call.tool.rate_limit and not call.tool.fallback
+    if not (decision.needs_approval or uses_rate or call.is_rehearsal):
+        return None
     action = preview(call.tool, call.args, call.scope.context)
     if isinstance(action, str):
         call.action = action

@@ -8,17 +8,25 @@ from urllib.parse import unquote
 
 from toolctl.contracts import templates
 from toolctl.contracts.credentials import credentials_read
-from toolctl.contracts.names import matches_any
+from toolctl.contracts.names import matches_any, words_of
 from toolctl.contracts.project import Project
 from toolctl.contracts.schemas import Schema
 from toolctl.contracts.tools import Tool
 from toolctl.model.text import nearest
+from toolctl.trace.redaction import REDACTED
 
 _CREDENTIAL = re.compile(
-    r"token|secret|passw|passphrase|credential|cookie|apikey|(?-i:KEY)$|signature|authorization"
+    r"token(?!i[sz])|secret|passw|passphrase|credential|cookie|apikey|(?-i:KEY)$|signature|authorization"
     r"|(?<![a-z])(key|auth|pass|pat|pwd|pin|dsn|session|webhook)(?![a-z])",
     re.IGNORECASE,
 )
+# MAX_TOKENS=100 and AUTH_MODE=basic are settings, and redacting them would spoil results.
+_SWITCHES = frozenset({"true", "false", "yes", "no", "on", "off", "none", "null", "0", "1"})
+_MEASURES = frozenset(
+    {"max", "min", "limit", "count", "budget", "length", "size", "tokens", "port"}
+    | {"ttl", "timeout", "expiry", "lifetime", "age", "ms", "seconds", "minutes", "days"}
+)
+_ASPECTS = frozenset({"type", "mode", "method", "scheme", "algorithm", "provider", "name"})
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 _SCHEME = re.compile(r"^(bearer|basic|token)\s+", re.IGNORECASE)
 # A variable in a header of any other name may be a credential too, unless it is as short as this.
@@ -49,7 +57,7 @@ def contract_secrets(tool: Tool) -> Iterator[str]:
         yield from _settings_secrets(run)
     for name in os.environ if tool.permissions.env else ():
         if matches_any(name, tool.permissions.env):
-            yield from _of_value(os.environ[name], is_secret=bool(_CREDENTIAL.search(name)))
+            yield from _of_value(os.environ[name], is_secret=_is_credential(name, os.environ[name]))
 
 
 def argument_secrets(tool: Tool, args: dict[str, Any]) -> Iterator[Any]:
@@ -57,6 +65,12 @@ def argument_secrets(tool: Tool, args: dict[str, Any]) -> Iterator[Any]:
     assert tool.input_schema is not None
     yield from _write_only(tool.input_schema, tool.input_schema.json, args)
     yield from (args[name] for name in strays(tool, args) if nearest(name, tool.secret_arguments))
+
+
+def without_secret_flags(tool: Tool, args: dict[str, Any]) -> dict[str, Any]:
+    """Redaction goes by value, and cannot take every `true` for a secret."""
+    flags = (name for name in tool.secret_arguments if isinstance(args.get(name), bool))
+    return args | dict.fromkeys(flags, REDACTED)
 
 
 def strays(tool: Tool, args: dict[str, Any]) -> list[str]:
@@ -76,18 +90,25 @@ def texts_of(value: Any) -> Iterator[str]:
 def _settings_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
     labelled = set(credentials_read(settings))
     for path, text in templates.strings_in(settings):
-        is_credential = bool(_CREDENTIAL.search(str(path[-1])))
-        references = list(templates.references(text))
+        name, references = str(path[-1]), list(templates.references(text))
         if not references:
             is_setting = "headers" in path or "env" in path or path == ("token",)
-            yield from _of_value(text, is_secret=is_credential and is_setting)
+            yield from _of_value(text, is_secret=is_setting and _is_credential(name, text))
         for reference in references:
             if reference.scope == templates.ENVIRONMENT:
                 value = os.environ.get(reference.path) or reference.default or ""
-                is_named = is_credential or reference in labelled
-                is_named = is_named or bool(_CREDENTIAL.search(reference.path))
+                is_named = any(_is_credential(each, value) for each in (name, reference.path))
+                is_named = is_named or reference in labelled
                 is_likely = "headers" in path and len(value) >= _SHORTEST_UNNAMED
                 yield from _of_value(value, is_secret=is_named or is_likely)
+
+
+def _is_credential(name: str, value: str) -> bool:
+    if not _CREDENTIAL.search(name) or value.lower() in _SWITCHES:
+        return False
+    words = words_of(name)
+    is_measure = value[:1].isdigit() and len(value) < 10 and not _MEASURES.isdisjoint(words)
+    return not is_measure and _ASPECTS.isdisjoint(words[-1:])
 
 
 def _of_value(value: str, *, is_secret: bool) -> Iterator[str]:

@@ -187,7 +187,17 @@ class Toolbox:
             Admission(self.project, tool),
             has_state=bool(has_state or self.needs_on(tool.name)),
             has_secrets=bool(tool.secret_arguments) or reads_environment(tool),
+            secret_names=tool.secret_arguments | self.secret_names(),
+            stand_ins=self._stand_ins(tool, call.waits) if tool.dedupe else (),
         )
+
+    def _stand_ins(self, tool: Tool, waits: Waits) -> tuple[Tool, ...]:
+        found = [tool]
+        for each in found:
+            for name in filter(None, (each.fallback, each.poll.tool if each.poll else None)):
+                if name in self.project.tools and all(name != known.name for known in found):
+                    found.append(self.described(self.project.tools[name], waits))
+        return tuple(found[1:])
 
 
 def why_unusable(tool: Tool) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from toolctl.ledger.store import Row, Transaction
@@ -37,6 +37,8 @@ class Question:
     undoes: str | None
     claims: list[Any]
     """For a fallback, the keys of the calls that it stands in for."""
+    secret_context: list[str] = field(default_factory=list)
+    """The names of the caller's secrets that the call reads. A resume must bring them again."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,8 @@ def read(message: Json) -> list[Part]:
     if calls := message.get("tool_calls"):
         parts += map(read_call, objects(calls))
     elif isinstance(message.get("function_call"), dict):
-        parts.append(read_call(message["function_call"]))
+        parts.append(call := read_call(message["function_call"]))
+        call.is_legacy = True
     return parts
 
 
@@ -47,10 +48,13 @@ def read_call(call: Json) -> Call:
 
 
 def answer(pairs: Sequence[tuple[Call, Result]]) -> list[Json]:
-    return [
-        {"role": "tool", "tool_call_id": call.id, "content": text_for_model(result)}
-        for call, result in pairs
-    ]
+    return [_address(call) | {"content": text_for_model(result)} for call, result in pairs]
+
+
+def _address(call: Call) -> Json:
+    if call.is_legacy:
+        return {"role": "function", "name": call.name}
+    return {"role": "tool", "tool_call_id": call.id}
 
 
 def _output(message: Json) -> Output:

@@ -37,6 +37,8 @@ class Call(Struct):
     """The provider ran it."""
     built_in: bool = False
     """The provider defined the tool, and wants its result in a shape of its own."""
+    is_legacy: bool = False
+    """It is OpenAI's older `function_call`, which has no id and is answered by name."""
 
 
 class Output(Struct):
