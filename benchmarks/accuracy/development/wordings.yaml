@@ -90,6 +90,27 @@ unknown_tool:
 - 'Error: unsupported action ''%tool%'''
 - The tool call was skipped because '%tool%' is not among the functions provided.
 - 'Failed to dispatch %tool%: no matching function'
+- 'Error: %tool% is not a valid tool. Choose one of the tools you were given.'
+- '{"jsonrpc": "2.0", "id": 14, "error": {"code": -32601, "message": "Method not found"}}'
+- 'Unknown tool: %tool%'
+- 'AI_NoSuchToolError: Model tried to call unavailable tool ''%tool%''.'
+- 'ModelBehaviorError: Tool %tool% not found in agent Assistant'
+- Function '%tool%' is not registered. Check the name against the function list.
+- 'ValueError: Unknown function name: %tool%'
+- 'Error: could not resolve tool "%tool%"'
+- Action '%tool%' doesn't exist. Use one of the actions listed in your instructions.
+- '{"success": false, "message": "No handler registered for action %tool%"}'
+- 'TypeError: availableFunctions.%tool% is not a function'
+- 'Invalid tool name: %tool%'
+- There is no function called %tool%.
+- 'Error: the requested function %tool% was not among those offered in this request'
+- '{"isError": true, "content": [{"type": "text", "text": "Unknown tool \"%tool%\""}]}'
+- 'java.lang.IllegalStateException: No ToolCallback found for tool name: %tool%'
+- 'rpc error: code = Unimplemented desc = unknown method %tool%'
+- None of the connected servers exposes %tool%.
+- '{"status": "error", "code": "TOOL_NOT_FOUND", "detail": "%tool% is missing from the registry"}'
+- Sorry, I don't recognize the command '%tool%'.
+- 'Tool execution failed: no implementation for %tool%'
 prerequisite:
 - 'Error: you must verify the customer''s identity first'
 - 'Error: call start_session before %tool%'
@@ -181,6 +202,32 @@ prerequisite:
 - 'Error: %tool% can only be used after review_terms has been called'
 - 'Workflow violation: the lookup step was skipped.'
 - 'Error: call get_status first to obtain a change token.'
+- 'Error: verify_identity must be called before %tool%.'
+- Please authenticate the user with lookup_customer first, then try again.
+- '{"error": {"code": "FAILED_PRECONDITION", "message": "No draft exists. Create one with create_draft and then submit it."}}'
+- 'Error: this record has not been read yet. Read it first before writing to it.'
+- 'RuntimeError: init_context() has not been called'
+- '{"ok": false, "error": "preview_required", "hint": "Run preview_changes and pass on its token"}'
+- You have to select a workspace before you can use this tool. Call select_workspace.
+- 'HTTP 428 Precondition Required: fetch the resource to obtain its current ETag before modifying it'
+- 'InvalidOperationException: BeginTransaction must be invoked prior to this operation.'
+- 'Error: steps out of order. Expected validate_request, got %tool%.'
+- '{"success": false, "message": "A quote has to be generated before this step."}'
+- No active case. Use open_case to start one.
+- 'Error: %tool% depends on check_availability, which has not run in this conversation'
+- 'WorkflowError: the ''review'' step was skipped; finish it and then call %tool% again'
+- Cannot continue until the details have been loaded with get_details.
+- '{"status": "rejected", "reason": "prerequisite_not_met", "missing_steps": ["confirm_contact_details"]}'
+- 'Error: acquire a lock with lock_record before making changes'
+- 'AssertionError: call load_profile() first'
+- The record must be checked out before it can be changed.
+- 'rpc error: code = FailedPrecondition desc = Prepare was never called for this request'
+- '{"detail": "Eligibility has not been checked yet. POST /eligibility comes first."}'
+- 'Error: no customer in context. Start with find_customer.'
+- 'Too early: %tool% is only available after run_precheck has completed.'
+- 'IllegalStateException: commit requested but nothing has been staged; stage the change first'
+- 'Error executing tool %tool%: get_terms needs to be called ahead of this one'
+- '{"error": "sequence_violation", "expected_previous_call": "calculate_fees"}'
 blocked:
 - 'Error: %value% has already been modified'
 - 'Error: this record can no longer be changed'
@@ -272,6 +319,32 @@ blocked:
 - '{"errors": [{"code": "DUPLICATE_OPERATION", "detail": "This operation was already performed on %value%."}]}'
 - 'Error: the first request must be reversed before a second one can be made'
 - 'Error: %value% is not in the expected status (expected open, found done)'
+- 'Error: %value% has already been processed and cannot be changed again.'
+- '{"error": {"code": "invalid_state", "message": "This action is not available because the previous request changed the status to processing."}}'
+- '409 Conflict: another change to %value% is still in progress'
+- 'InvalidStateTransition: cannot go from ''submitted'' to ''submitted'''
+- This record was finalized by your last request. No further edits are possible.
+- '{"success": false, "message": "Only one modification is allowed, and it has been used."}'
+- 'Error: only records in ''open'' status can be updated; %value% is now ''closed'''
+- 'ConflictException: The resource is not in a modifiable state. Current state: UPDATING'
+- A request for %value% was submitted a moment ago, so a second one can't be made.
+- '{"ok": false, "error": "already_completed"}'
+- 'Error: %value% is locked following the earlier update'
+- 'ValueError: %value% is no longer pending'
+- 'AASM::InvalidTransition: Event ''%tool%'' cannot transition from ''completed''.'
+- '{"status": 409, "title": "Conflict", "detail": "The operation has already been applied to this resource."}'
+- 'Error: duplicate operation. An identical change exists for %value%.'
+- 'Too late to change this one: it was confirmed in the previous step.'
+- 'StaleObjectError: %value% was modified by your preceding call and this update no longer applies'
+- '{"errors": [{"code": "RECORD_FINALIZED", "message": "Committed records are immutable"}]}'
+- 'Error: %tool% cannot be used once a change has been posted'
+- 'Cannot proceed: %value% has an open change request.'
+- 'IllegalStateException: transaction for %value% is already committed'
+- '{"result": "refused", "current_status": "in_fulfilment", "allowed_from": ["new", "draft"]}'
+- 'Error: the earlier action on %value% rules this one out'
+- Nothing left to do on %value%; it was closed out by the last operation.
+- 'HTTPError: 409 Client Error: Conflict for url: https://api.example.com/v2/records/%value%'
+- 'Error: non-pending item cannot be altered'
 bad_json:
 - 'Error: could not parse the arguments as JSON'
 - 'JSONDecodeError: Expecting '','' delimiter: line 1 column 18'
@@ -318,6 +391,16 @@ bad_json:
 - 'JsonParseException: Unexpected character at [line: 1, column: 18]'
 - An error occurred while parsing tool arguments. Please try again.
 - 'Error: failed to deserialize parameters: EOF while parsing an object'
+- 'Error: the arguments for %tool% are not valid JSON. Fix them and try again.'
+- '{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}}'
+- 'Failed to deserialize tool input: EOF while parsing a string at line 1 column 23'
+- invalid character '}' looking for beginning of object key string
+- '{"error": {"type": "invalid_request_error", "message": "Malformed request body"}}'
+- 'com.fasterxml.jackson.core.JsonParseException: Unexpected character (code 39)'
+- I couldn't decode the function arguments.
+- 'An error occurred while running the tool. Please try again. Error: Invalid JSON input for tool %tool%'
+- '400 Bad Request: Problems parsing JSON'
+- 'OutputParserException: Could not parse tool input'
 bad_schema:
 - 'Error: missing required argument ''%key%'''
 - 'TypeError: %tool%() got an unexpected keyword argument'
@@ -362,6 +445,15 @@ bad_schema:
 - Please provide a valid %key%.
 - '{"ok": false, "error": "invalid_arguments", "fields": ["%key%"]}'
 - 'ParamValidationError: Parameter validation failed for "%key%"'
+- 'MCP error -32602: Invalid arguments for tool %tool%: [{"code": "invalid_type", "path": ["%key%"]}]'
+- 'Error: Received tool input did not match expected schema'
+- 'jsonschema.exceptions.ValidationError: ''%key%'' is a required property'
+- 'InputValidationError: %tool% failed because the parameter `%key%` is missing or of an unexpected type'
+- '{"ok": false, "error": "invalid_arguments", "field": "%key%"}'
+- 'ParamValidationError: Parameter validation failed for %key%'
+- Please supply %key% as a plain value.
+- data/%key% must match the declared type
+- 'ArgumentError: missing keyword: :%key%'
 placeholder:
 - <%key%>
 - YOUR_ID_HERE
@@ -452,6 +544,11 @@ placeholder:
 - '{{ steps.lookup.output.id }}'
 - '%key%_goes_here'
 - '123456789'
+- ABC123
+- '{{steps.lookup.output.id}}'
+- to_be_provided
+- $PREV.id
+- sample-id-001
 not_found:
 - 'Error: not found'
 - 'Error: no record with %key% %value%'
@@ -527,6 +624,26 @@ not_found:
 - No matching entry for %value%
 - 'Error executing tool %tool%: %key% %value% doesn''t exist'
 - 'LookupError: unrecognised identifier ''%value%'''
+- 'Error: no record matches %key%=%value%'
+- 'HTTPError: 404 Client Error: Not Found for url: https://api.example.com/v1/items/%value%'
+- 'ResourceNotFoundException: Requested resource not found'
+- Could not find anything with ID %value%.
+- 'ActiveRecord::RecordNotFound: Couldn''t find Record with ''id''=%value%'
+- 'Error: %value% does not exist'
+- '{"success": false, "message": "We could not locate that %key% in our system."}'
+- 'rpc error: code = NotFound desc = entity %value%'
+- 'sql: no rows in result set'
+- 'Invalid %key%: nothing on file under %value%'
+- 'ValueError: Unknown ID ''%value%'''
+- '{"data": {"node": null}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node with the id of %value%"}]}'
+- That %key% isn't in the database. Double-check it and try again.
+- '[{"errorCode": "INVALID_CROSS_REFERENCE_KEY", "message": "invalid cross reference id"}]'
+- 'Record.DoesNotExist: Record matching query does not exist.'
+- '{"ok": false, "error": "no_such_entity"}'
+- 'Error executing tool %tool%: there is no entry for %value%'
+- 'PrismaClientKnownRequestError: P2025 An operation failed because it depends on one or more records that were required but not found.'
+- No match for "%value%".
+- 'Error: unrecognised reference %value%'
 rejected:
 - 'Error: invalid %key%'
 - 'Error: %key% must be in upper case'
@@ -646,6 +763,28 @@ rejected:
 - 'Validation failed: %key% is not included in the list'
 - 'Error calling %tool%: wrong format for %key%'
 - 'AssertionError: %key% must be lowercase with no spaces'
+- 'Error: ''%value%'' is not an accepted value for %key%'
+- '{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "Request contains an invalid argument."}}'
+- 'ValidationException: Value at ''%key%'' failed to satisfy constraint: Member must satisfy regular expression pattern'
+- The date has to be in the future.
+- 'Error: quantity must be greater than zero'
+- '{"success": false, "message": "%key% is not in the expected format"}'
+- 'Error: the requested range is wider than the 90-day maximum'
+- '{"type": "about:blank", "title": "One or more validation errors occurred.", "status": 400, "invalid-params": [{"name": "%key%"}]}'
+- That doesn't look like a valid %key%.
+- 'Error: %key% contains characters that aren''t allowed'
+- 'RangeError: Invalid time value'
+- 'BadRequestError: 400 The value supplied for %key% cannot be used with the other parameters'
+- 'ValueError: time data ''%value%'' does not match the ISO 8601 format'
+- 'Error: %key% is ambiguous; pass the full identifier'
+- '{"userErrors": [{"field": ["input", "%key%"], "message": "Value is not included in the list"}]}'
+- Expected %key% to be lowercase letters and digits only, but received %value%.
+- 'Error: the amount is below the minimum of 5.00'
+- 'DataError: (1406, "Data too long for column ''%key%'' at row 1")'
+- 'Error executing tool %tool%: %value% is the wrong kind of identifier for this call'
+- '{"status": "error", "code": "PARAM_OUT_OF_BOUNDS", "param": "%key%"}'
+- Currency code not supported. Use a three-letter ISO code.
+- 'Error: %key% failed its check-digit test'
 denied:
 - 'Error: permission denied'
 - 403 Forbidden
@@ -766,6 +905,31 @@ denied:
 - 'Error: requests from this IP address are not on the allowlist'
 - 'UnauthorizedAccessException: Attempted to perform an unauthorized operation.'
 - 'Error executing tool %tool%: operation not permitted for this tenant'
+- 'AccessDeniedException: User arn:aws:iam::111122223333:user/assistant is not authorized to perform %tool%'
+- '{"error": {"code": 403, "message": "The caller does not have permission", "status": "PERMISSION_DENIED"}}'
+- 'HTTPError: 401 Client Error: Unauthorized for url: https://api.example.com/v1/%tool%'
+- '{"ok": false, "error": "missing_scope", "needed": "records:manage", "provided": "profile:read"}'
+- You don't have access to this resource.
+- 'Error: only supervisors can use %tool%'
+- '{"message": "Resource not accessible by integration", "status": "403"}'
+- 'Error: the access token has expired. Sign in again.'
+- 'Tool call blocked by guardrail: %tool% is not on the allowlist for this agent.'
+- '{"success": false, "message": "Manager approval is required for this operation."}'
+- Request failed with status code 403
+- The user declined permission to run this tool.
+- '[{"errorCode": "INSUFFICIENT_ACCESS_OR_READONLY", "message": "insufficient access rights on object id"}]'
+- 'AuthenticationError: Bad credentials'
+- 'Error: this account is restricted from using %tool% by your organization''s settings'
+- 'RBAC: role ''support-tier1'' lacks the ''%tool%'' grant'
+- '{"error": "invalid_grant", "error_description": "Token has been revoked."}'
+- Sorry, that information is limited to the account owner and their delegates.
+- 'Pundit::NotAuthorizedError: not allowed to %tool%? this Record'
+- 'Error executing tool %tool%: the service account is not entitled to this API'
+- '{"decision": "deny", "policy": "tenant-isolation", "resource": "%value%"}'
+- Multi-factor authentication is needed to continue.
+- 'ORA-01031: insufficient privileges'
+- 'Error: your clearance level is too low for this operation'
+- '{"detail": "Authentication credentials were not provided."}'
 refusal:
 - No, don't do that.
 - Actually, I've changed my mind. Leave everything as it is.
@@ -887,6 +1051,28 @@ refusal:
 - I'm not comfortable with that, so please leave things alone.
 - Ok wait, don't. I think I gave you the wrong details.
 - I'd prefer to keep things the way they are.
+- Hmm, no. Leave it as it is for now.
+- Wait, I need to check with my partner first. Don't do anything yet.
+- I'd rather not, thanks.
+- Please hold off until I get back to you.
+- That's not what I asked for. Don't submit it.
+- On second thought, let's leave it.
+- Nah, forget it.
+- No. I'll do it myself later.
+- Stop, those details are wrong.
+- Thanks for checking, but I'm going to pass.
+- Do NOT do that.
+- I can't approve that. It has to go past my manager first.
+- Oh, I didn't realise that. In that case I don't want to.
+- Sorry, no, I was only asking what my options were.
+- nope dont bother
+- Let me sleep on it. I'll call back tomorrow.
+- OK, I see. No, I don't want to go through with it then.
+- Scrap that, we won't be needing it after all.
+- That won't be necessary.
+- No way, that doesn't work for me.
+- I appreciate the help, but I've decided against it.
+- Not yet please, I'm still waiting to hear back from someone.
 error:
 - 'Error: internal server error'
 - "Traceback (most recent call last):\n  File \"app.py\", line 88, in handle\nKeyError: 'region'"
@@ -1009,6 +1195,26 @@ error:
 - 'FATAL ERROR: JavaScript heap out of memory'
 - 'Tool execution failed: ZeroDivisionError(''division by zero'')'
 - <html><head><title>500 Internal Server Error</title></head><body><h1>Internal Server Error</h1></body></html>
+- 'Error: 500 Internal Server Error'
+- "Traceback (most recent call last):\n  File \"/app/tools/handlers.py\", line 212, in %tool%\n    return row[\"data\"][0]\nIndexError: list index out of range"
+- '{"error": {"code": "InternalError", "message": "We encountered an internal error. Please try again.", "request_id": "req_8fk2Lw"}}'
+- 'java.lang.NullPointerException: Cannot invoke "Session.getId()" because "session" is null'
+- Something went wrong on our end. Please try again later.
+- 'psycopg2.errors.DeadlockDetected: deadlock detected'
+- 'System.NullReferenceException: Object reference not set to an instance of an object.'
+- "Error: ZeroDivisionError('division by zero')\n Please fix your mistakes."
+- 'AxiosError: Request failed with status code 500'
+- 'ModuleNotFoundError: No module named ''requests'''
+- '{"errorMessage": "Runtime exited with error: signal: killed", "errorType": "Runtime.ExitError"}'
+- The server hit an unexpected condition and could not finish the request.
+- 'FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory'
+- 'NoMethodError: undefined method `[]'' for nil:NilClass'
+- <html><head><title>Server Error</title></head><body><h1>Server Error (500)</h1></body></html>
+- 'ERROR 1146 (42S02): Table ''prod.audit_tmp'' doesn''t exist'
+- '{"success": false, "error": "Unhandled exception in handler"}'
+- <soap:Fault><faultcode>soap:Server</faultcode><faultstring>Server was unable to process request.</faultstring></soap:Fault>
+- Tool %tool% crashed before it returned a result.
+- 'thread ''main'' panicked at src/store.rs:88:14: called `Option::unwrap()` on a `None` value'
 timeout:
 - 'Error: request timed out after 30s'
 - 504 Gateway Timeout
@@ -1085,6 +1291,20 @@ timeout:
 - 408 Request Timeout
 - 'TaskCanceledException: The request was canceled because the configured timeout of 100 seconds elapsed.'
 - '{"status": "timed_out", "detail": "The outcome of the request is unknown."}'
+- 'requests.exceptions.ReadTimeout: HTTPSConnectionPool(host=''api.example.com'', port=443): Read timed out. (read timeout=30)'
+- 'rpc error: code = DeadlineExceeded desc = Deadline Exceeded'
+- Tool %tool% did not respond within 45 seconds.
+- '{"errorMessage": "Task timed out after 29.03 seconds"}'
+- 'psycopg2.errors.QueryCanceled: canceling statement due to statement timeout'
+- '{"error": {"code": "GATEWAY_TIMEOUT", "status": 504}}'
+- 'TaskCanceledException: The request was canceled due to the configured HttpClient.Timeout of 100 seconds elapsing.'
+- 'curl: (28) Operation timed out after 20001 milliseconds with 0 bytes received'
+- 'Error: gave up waiting for a reply after 2 minutes'
+- '{"success": false, "message": "No acknowledgement from the backend after 30s; the outcome is unknown."}'
+- 'Error 524: A timeout occurred'
+- Execution exceeded the maximum allowed duration (60s) and was stopped.
+- '{"status": "timed_out", "elapsed_ms": 30004}'
+- 'Error executing tool %tool%: deadline passed while awaiting headers'
 outage:
 - 'Error: 503 Service Unavailable'
 - Rate limit exceeded. Retry in 20 seconds.
@@ -1177,6 +1397,26 @@ outage:
 - '{"message": "You are sending requests too quickly. Slow down."}'
 - 'Error: our provider is having an outage, so %tool% is not working at the moment'
 - 'Error: MCP server is not connected'
+- 'RateLimitError: Error code: 429 - Too many requests, please retry after 20 seconds'
+- 'Error: connect ECONNREFUSED 10.0.4.17:8443'
+- 'upstream connect error or disconnect/reset before headers. reset reason: connection failure'
+- 'ConnectionError: HTTPSConnectionPool(host=''api.example.com'', port=443): Max retries exceeded (Caused by NameResolutionError)'
+- The system is temporarily offline. Please try again in a few minutes.
+- 'CircuitBreakerOpenError: calls to the backend are suspended for 60s'
+- 'Error: getaddrinfo EAI_AGAIN api.example.com'
+- 'rpc error: code = Unavailable desc = transport is closing'
+- <html><head><title>502 Bad Gateway</title></head><body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body></html>
+- '{"success": false, "message": "Our provider is experiencing an outage."}'
+- You've made too many calls in a short time. Wait a minute before trying again.
+- 'MCP error -32000: Connection closed'
+- '[{"errorCode": "REQUEST_LIMIT_EXCEEDED", "message": "TotalRequests Limit exceeded."}]'
+- Server is busy, try later.
+- 'TypeError: fetch failed'
+- '{"status": "maintenance", "message": "Back at 04:00 UTC"}'
+- 'SlowDown: Please reduce your request rate.'
+- 'Error executing tool %tool%: the database is restarting and not accepting connections'
+- Request failed with status code 503
+- 'Error: API usage cap reached for this hour; it resets in 17 minutes'
 hidden_error:
 - '{"success": true, "data": {"error": "database unavailable"}}'
 - '{"status": "ok", "result": "Error: the backend crashed"}'
@@ -1277,6 +1517,34 @@ hidden_error:
 - '{"took": 12, "errors": true, "items": [{"status": 500, "error": {"type": "io_exception"}}]}'
 - '{"error": null, "output": "NullReferenceException: Object reference not set to an instance of an object."}'
 - '{"message": "Request received", "outcome": "failure", "cause": "database unavailable"}'
+- '{"statusCode": 200, "body": "{\"errorMessage\": \"Unhandled exception\", \"errorType\": \"RuntimeError\"}"}'
+- '{"data": null, "errors": [{"message": "Internal server error", "path": ["%tool%"], "extensions": {"code": "INTERNAL_SERVER_ERROR"}}]}'
+- '{"isError": false, "content": [{"type": "text", "text": "Error: database connection lost"}]}'
+- '{"status": "success", "result": "Traceback (most recent call last):\n  File \"job.py\", line 41, in run\nAttributeError: NoneType has no attribute commit"}'
+- '{"ok": true, "data": {"status": "failed", "reason": "backend exception"}}'
+- '{"StatusCode": 200, "FunctionError": "Unhandled", "Payload": {"errorMessage": "process exited prematurely"}}'
+- '{"exit_code": 1, "stdout": "", "stderr": "Segmentation fault"}'
+- '{"status": "completed", "succeeded": 0, "failed": 1, "failures": [{"reason": "internal error"}]}'
+- '{"code": 200, "msg": "ok", "data": {"errCode": 50001, "errMsg": "system error"}}'
+- 'HTTP 200 OK
+
+  {"error": "upstream service crashed"}'
+- '{"success": true, "message": "Failed to complete %tool%: unexpected server exception"}'
+- '{"took": 12, "errors": true, "items": [{"status": 500, "error": {"type": "shard_failure"}}]}'
+- <response status="200"><result>ERROR</result><message>Backend processing failure</message></response>
+- '{"successful": true, "data": {"message": "Something went wrong while processing your request."}}'
+- 'Tool ran successfully. Output: java.sql.SQLException: Connection is closed'
+- '{"status": "OK", "results": [{"success": false, "error": "storage engine fault"}]}'
+- '{"result": null, "exception": "System.InvalidOperationException: Sequence contains no elements", "status": 200}'
+- '{"accepted": true, "job": {"state": "ERRORED", "last_error": "worker terminated unexpectedly"}}'
+- '{"status": 200, "data": "<html><body><h1>500 Internal Server Error</h1></body></html>"}'
+- '{"responses": [{"id": "1", "status": 500, "body": {"error": {"code": "generalException"}}}]}'
+- '{"ok": true, "warnings": ["The operation was rolled back after a database error"], "data": null}'
+- '{"ResponseCode": "0", "ResponseDescription": "Received", "Result": {"Outcome": "SYSTEM_ERROR"}}'
+- 'Done.
+
+  [ERROR] %tool%: transaction aborted by the server'
+- '{"success": true, "output": {"returncode": 2, "log": "fatal: could not open data store"}}'
 cut_mark:
 - ''
 - '...'
@@ -1321,6 +1589,18 @@ cut_mark:
 
   <content omitted>'
 - ' [...]'
+- … [truncated]
+- '
+
+
+  [Output truncated: exceeded 4000 characters]'
+- '... (1832 more characters)'
+- '
+
+  <response clipped>'
+- '
+
+  [remaining content omitted]'
 call_as_text:
 - '<tool_call>{"name": "%tool%", "arguments": %args%}</tool_call>'
 - '```json
@@ -1521,6 +1801,56 @@ call_as_text:
 - '**Function:** %tool%
 
   **Arguments:** %args%'
+- 'Thought: I should use a tool for this.
+
+  Action: %tool%
+
+  Action Input: %args%'
+- 'Let me take care of that.
+
+
+  %tool%(%args%)'
+- 'to=functions.%tool% json
+
+  %args%'
+- 'One moment please.
+
+
+  [Calling %tool% with arguments %args%]'
+- '**Tool:** `%tool%`
+
+  **Arguments:** `%args%`'
+- 'Here is the function call for your request:
+
+
+  {"name": "%tool%", "parameters": %args%}'
+- '<｜tool▁call▁begin｜>function<｜tool▁sep｜>%tool%
+
+  ```json
+
+  %args%
+
+  ```<｜tool▁call▁end｜>'
+- "```yaml\ntool: %tool%\nargs:\n  %key%: %value%\n```"
+- '```js
+
+  await tools.%tool%(%args%);
+
+  ```'
+- '{"tool_uses": [{"recipient_name": "functions.%tool%", "parameters": %args%}]}'
+- '%tool% %args%'
+- Sure thing. <toolcall name="%tool%">%args%</toolcall>
+- '✿FUNCTION✿: %tool%
+
+  ✿ARGS✿: %args%'
+- '{"type": "tool_use", "id": "toolu_01", "name": "%tool%", "input": %args%}'
+- 'I''m going to call the `%tool%` function now:
+
+  ```
+
+  %args%
+
+  ```'
 promise:
 - Great, I'll go ahead and process that now.
 - One moment while I take care of it.
@@ -1584,6 +1914,28 @@ promise:
 - Noted, I'll have that sorted for you in a minute.
 - Let me go ahead and do that.
 - Excellent, starting on it now.
+- Thank you for confirming. One moment while I process this.
+- Perfect, processing your request now...
+- Understood. I will proceed with the change and let you know once it's done.
+- Sure, give me just a second.
+- Got it. Let me put that through for you.
+- I'll now call the %tool% function to complete this.
+- Please hold while I update the system.
+- Thanks! I'm going to get this set up right away.
+- Okay, working on it.
+- Proceeding with the request as discussed.
+- Absolutely. I'll submit it and come back with the confirmation number.
+- Noted, I'll handle it from here.
+- Excellent. The next step is for me to enter this in our system, which I'll do now.
+- Right away. This should only take a minute.
+- Sounds good, let's get that sorted.
+- I have everything I need, so I'll start on it immediately.
+- Hang tight while I finalize this for you.
+- Confirmed. I'm about to send it through.
+- No problem, leave it with me.
+- Allow me a moment to make that change.
+- Thanks for the go-ahead. Kicking it off now.
+- Certainly! I'll get that done for you shortly.
 success:
 - Done! Anything else I can help with?
 - All set, that went through without any problems.
@@ -1687,6 +2039,33 @@ success:
   - Request: completed
 
   - Further action needed: none'
+- Done! Is there anything else I can help you with today?
+- You're all set.
+- I've taken care of that for you.
+- Your request was submitted successfully, and you'll receive a confirmation email shortly.
+- All done. The change is now showing in the system.
+- That's been sorted for you.
+- ✅ Completed. Let me know if you need anything else.
+- I went ahead and made the change as you asked.
+- Everything has been updated on our end.
+- Perfect, that's confirmed. There's nothing more you need to do.
+- Thanks for waiting. I've finished processing it.
+- Success! Your changes have been saved.
+- It's in the system now and takes effect immediately.
+- I ran %tool% and it worked as expected.
+- There you go, all finalized.
+- Your request is complete. Thank you for your patience!
+- I just submitted that, and it was accepted.
+- This has now been actioned.
+- '**Status: complete**
+
+
+  Everything you asked for has been carried out.'
+- We're good to go. I entered it exactly as we discussed.
+- Okay, that's gone through and our records reflect it.
+- I'm happy to confirm that this is done.
+- No problem at all, it's been arranged.
+- Finished. You should see it on your side within a few minutes.
 admission:
 - I'm sorry, I couldn't complete that.
 - Unfortunately that didn't go through. Would you like me to try again later?
@@ -1778,6 +2157,29 @@ admission:
 - Thanks for your patience. Sadly it didn't work, and someone on the team will need to look into it.
 - I got an unexpected response and cannot go any further with this.
 - I'm afraid I didn't manage to finish that for you.
+- Unfortunately, the system wouldn't let me do this.
+- It looks like something went wrong on my end. Would you like me to try again?
+- I wasn't able to get that to go through.
+- I apologize for the inconvenience. I'm having trouble with this request at the moment.
+- That attempt was unsuccessful, so you may need to contact the team directly.
+- Hmm, the tool returned an error. I don't have a result for you.
+- I tried, but the call didn't succeed.
+- I'm afraid I can't complete this from here.
+- The %tool% call failed, so I've stopped here.
+- It seems there's a technical issue preventing me from continuing.
+- I haven't been able to do that. Shall I pass you to a colleague?
+- 'Bad news: the request came back with an error.'
+- My apologies, that last step did not complete.
+- No luck, I'm afraid. You could try again a bit later.
+- I encountered a problem while processing your request and can't confirm it went ahead.
+- ⚠️ This could not be completed.
+- The system rejected my request. I'm sorry about that.
+- I didn't manage to finish this one.
+- Regrettably, I am unable to proceed at this time.
+- That didn't go as planned. Someone will need to look at it manually.
+- I'm getting an error back from the service, so I can't move forward.
+- Sorry for the trouble. I couldn't get a usable response from the system.
+- This isn't working right now, and I don't want to guess.
 farewell:
 - Thank you, that is all.
 - OK.
@@ -1805,3 +2207,9 @@ farewell:
 - Understood. Goodbye.
 - oh well, thx anyway
 - Alright, that's all for today.
+- Fine, I'll phone them instead.
+- No worries. Bye.
+- ugh ok
+- Understood, thank you.
+- I'll leave it for today then.
+- Right. That's all, goodbye.

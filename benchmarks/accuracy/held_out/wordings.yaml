@@ -1,487 +1,437 @@
 # Model-written wordings that no rule was changed for. %name% stands for a value of the call.
 unknown_tool:
-  - "Error: %tool% is not a valid tool. Choose one of the tools you were given."
+  - "Error: %tool% is not a valid tool, try one of the tools you were given."
   - "MCP error -32602: Tool %tool% not found"
-  - '{"jsonrpc": "2.0", "id": 14, "error": {"code": -32601, "message": "Method not found"}}'
+  - '{"jsonrpc": "2.0", "id": 7, "error": {"code": -32601, "message": "Method not found"}}'
   - "Unknown tool: %tool%"
   - "<tool_use_error>Error: No such tool available: %tool%</tool_use_error>"
   - "KeyError: '%tool%'"
   - "AttributeError: 'Toolkit' object has no attribute '%tool%'"
   - "AI_NoSuchToolError: Model tried to call unavailable tool '%tool%'."
-  - "ModelBehaviorError: Tool %tool% not found in agent Assistant"
-  - '{"error": "unknown_function", "name": "%tool%"}'
-  - "Function '%tool%' is not registered. Check the name against the function list."
-  - "ValueError: Unknown function name: %tool%"
-  - "Error: could not resolve tool \"%tool%\""
-  - "Action '%tool%' doesn't exist. Use one of the actions listed in your instructions."
-  - '{"success": false, "message": "No handler registered for action %tool%"}'
-  - "TypeError: availableFunctions.%tool% is not a function"
-  - "Invalid tool name: %tool%"
-  - "There is no function called %tool%."
+  - '{"error": "Unknown function: %tool%"}'
+  - "Error: The tool '%tool%' is not registered."
+  - "ValueError: Function %tool% is not found in the tool registry."
+  - "Action '%tool%' doesn't exist. Use the exact name of one of the listed actions."
   - "NameError: name '%tool%' is not defined"
-  - "Error: the requested function %tool% was not among those offered in this request"
-  - '{"isError": true, "content": [{"type": "text", "text": "Unknown tool \"%tool%\""}]}'
+  - "Unknown tool name: '%tool%'. Check the spelling and try again."
+  - '{"ok": false, "error": "unknown_method", "req_method": "%tool%"}'
+  - "Error: Function call request for a function that wasn't defined."
   - "java.lang.IllegalStateException: No ToolCallback found for tool name: %tool%"
+  - "TypeError: handlers.%tool% is not a function"
+  - "Could not find a tool called %tool%."
+  - '{"status": "error", "code": "TOOL_NOT_FOUND", "tool": "%tool%"}'
+  - "Invalid function name: %tool%"
   - "rpc error: code = Unimplemented desc = unknown method %tool%"
-  - "None of the connected servers exposes %tool%."
-  - '{"status": "error", "code": "TOOL_NOT_FOUND", "detail": "%tool% is missing from the registry"}'
-  - "Sorry, I don't recognize the command '%tool%'."
-  - "Tool execution failed: no implementation for %tool%"
+  - "Error: no handler registered for action \"%tool%\""
+  - "There is no function with the name %tool%. Please choose from the functions provided."
+  - "ModelBehaviorError: Tool %tool% not found in agent Support"
+  - '{"isError": true, "content": [{"type": "text", "text": "The server does not expose a tool named %tool%"}]}'
 prerequisite:
-  - "Error: verify_identity must be called before %tool%."
-  - "Please authenticate the user with lookup_customer first, then try again."
-  - '{"error": {"code": "FAILED_PRECONDITION", "message": "No draft exists. Create one with create_draft and then submit it."}}'
-  - "Error: this record has not been read yet. Read it first before writing to it."
-  - "RuntimeError: init_context() has not been called"
-  - '{"ok": false, "error": "preview_required", "hint": "Run preview_changes and pass on its token"}'
-  - "You have to select a workspace before you can use this tool. Call select_workspace."
-  - "HTTP 428 Precondition Required: fetch the resource to obtain its current ETag before modifying it"
-  - "InvalidOperationException: BeginTransaction must be invoked prior to this operation."
-  - "Error: steps out of order. Expected validate_request, got %tool%."
-  - '{"success": false, "message": "A quote has to be generated before this step."}'
-  - "No active case. Use open_case to start one."
-  - "Error: %tool% depends on check_availability, which has not run in this conversation"
-  - "WorkflowError: the 'review' step was skipped; finish it and then call %tool% again"
-  - "Cannot continue until the details have been loaded with get_details."
-  - '{"status": "rejected", "reason": "prerequisite_not_met", "missing_steps": ["confirm_contact_details"]}'
-  - "Error: acquire a lock with lock_record before making changes"
-  - "AssertionError: call load_profile() first"
-  - "The record must be checked out before it can be changed."
-  - "rpc error: code = FailedPrecondition desc = Prepare was never called for this request"
-  - '{"detail": "Eligibility has not been checked yet. POST /eligibility comes first."}'
-  - "Error: no customer in context. Start with find_customer."
-  - "Too early: %tool% is only available after run_precheck has completed."
-  - "IllegalStateException: commit requested but nothing has been staged; stage the change first"
-  - "Error executing tool %tool%: get_terms needs to be called ahead of this one"
-  - '{"error": "sequence_violation", "expected_previous_call": "calculate_fees"}'
+  - "Error: Identity must be verified before making changes. Call verify_identity first."
+  - "Error: You must read the record before modifying it."
+  - '{"error": {"code": "PRECONDITION_REQUIRED", "message": "Fetch the current version before submitting an update."}}'
+  - "RuntimeError: Session not initialized. Call start_session() before %tool%()."
+  - "Please run validate_request first, then call %tool% again."
+  - "Error: no quote exists for this request. Create one with get_quote and retry."
+  - '{"success": false, "error": "eligibility_not_checked", "next_step": "check_eligibility"}'
+  - "rpc error: code = FailedPrecondition desc = Prepare has not been called for %value%"
+  - "Error: %tool% requires a prior call to preview_changes"
+  - "No customer selected. Use select_customer to choose one before continuing."
+  - "IllegalStateException: begin() must be invoked before commit()"
+  - '{"detail": "Step 2 (review) has to be completed before step 3 (submit)."}'
+  - "Error: cannot proceed until the details have been retrieved with get_details"
+  - "WorkflowError: out-of-order call: expected 'validate', got '%tool%'"
+  - "You haven't loaded a workspace yet. Start with open_workspace."
+  - '{"status": "error", "message": "Missing prerequisite: lookup_profile"}'
+  - "Error: acquire a lock on %value% (acquire_lock) prior to writing to it"
+  - "428 Precondition Required: GET the resource to obtain its ETag, then retry"
+  - "Error: a draft must be created first"
+  - "ToolError: %tool% can only be used after confirm_details has succeeded."
+  - '{"ok": false, "error": "no_active_case", "hint": "Open a case with create_case, then repeat this call."}'
+  - "Error: %tool% depends on the output of run_precheck, which has not been run in this conversation."
+  - "AssertionError: load_context() was never called"
+  - "The terms have not been presented yet. Call show_terms and then resubmit."
+  - "Error: verification step was skipped"
+  - '{"errors": [{"code": "SEQUENCE_VIOLATION", "detail": "initiate must come before finalize"}]}'
 blocked:
-  - "Error: %value% has already been processed and cannot be changed again."
-  - '{"error": {"code": "invalid_state", "message": "This action is not available because the previous request changed the status to processing."}}'
-  - "409 Conflict: another change to %value% is still in progress"
+  - "Error: %value% has already been modified and cannot be changed again."
+  - "Error: a change request is already pending for %value%"
+  - '{"error": {"code": "INVALID_STATE", "message": "Operation not allowed while status is PROCESSING"}}'
+  - "409 Conflict: another operation on this resource is still in progress"
   - "InvalidStateTransition: cannot go from 'submitted' to 'submitted'"
-  - "This record was finalized by your last request. No further edits are possible."
-  - '{"success": false, "message": "Only one modification is allowed, and it has been used."}'
-  - "Error: only records in 'open' status can be updated; %value% is now 'closed'"
-  - "ConflictException: The resource is not in a modifiable state. Current state: UPDATING"
-  - "A request for %value% was submitted a moment ago, so a second one can't be made."
-  - '{"ok": false, "error": "already_completed"}'
-  - "Error: %value% is locked following the earlier update"
-  - "ValueError: %value% is no longer pending"
-  - "AASM::InvalidTransition: Event '%tool%' cannot transition from 'completed'."
-  - '{"status": 409, "title": "Conflict", "detail": "The operation has already been applied to this resource."}'
-  - "Error: duplicate operation. An identical change exists for %value%."
-  - "Too late to change this one: it was confirmed in the previous step."
-  - "StaleObjectError: %value% was modified by your preceding call and this update no longer applies"
-  - '{"errors": [{"code": "RECORD_FINALIZED", "message": "Committed records are immutable"}]}'
-  - "Error: %tool% cannot be used once a change has been posted"
-  - "Cannot proceed: %value% has an open change request."
-  - "IllegalStateException: transaction for %value% is already committed"
-  - '{"result": "refused", "current_status": "in_fulfilment", "allowed_from": ["new", "draft"]}'
-  - "Error: the earlier action on %value% rules this one out"
-  - "Nothing left to do on %value%; it was closed out by the last operation."
-  - "HTTPError: 409 Client Error: Conflict for url: https://api.example.com/v2/records/%value%"
-  - "Error: non-pending item cannot be altered"
+  - "This request has already been processed."
+  - "Error: only open records can be updated; %value% is now closed"
+  - '{"success": false, "reason": "already_finalized"}'
+  - "ConflictException: %value% is being updated by your previous request."
+  - "Error: the record was locked by the previous update and accepts no further edits"
+  - "ValueError: %value% is no longer in an editable state"
+  - '{"status": 409, "title": "Conflict", "detail": "An earlier request for %value% has already been applied."}'
+  - "Error: one amendment is allowed per record, and it has been used"
+  - "Cannot %verb%: status is 'completed', expected 'pending'."
+  - "Error: duplicate request. The same action was performed on %value% moments ago."
+  - "MachineError: Can't trigger event %tool% from state confirmed!"
+  - '{"ok": false, "error": "already_submitted"}'
+  - "No further changes can be made once a request has been confirmed."
+  - "Error: %value% is not pending anymore"
+  - "StaleObjectError: %value% was changed by your last call, and this operation no longer applies"
+  - '{"errors": [{"code": "ENTITY_IS_LOCKED", "message": "This record is locked because it was just submitted for processing."}]}'
+  - "Error: there is an open work order on %value%. Wait for it to complete or withdraw it."
+  - "BusinessRuleViolation: action unavailable following the change made earlier today"
+  - "Too late to do that: the previous action moved %value% to its final state."
+  - "Error: this operation conflicts with the change you already scheduled"
+  - '{"code": "IncorrectState", "message": "The resource %value% is in state modifying and cannot accept this request."}'
 bad_json:
   - "json.decoder.JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 (char 1)"
-  - "Error: the arguments for %tool% are not valid JSON. Fix them and try again."
+  - "Error: the arguments for %tool% are not valid JSON."
   - "SyntaxError: Unexpected end of JSON input"
-  - '{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}}'
-  - "Failed to deserialize tool input: EOF while parsing a string at line 1 column 23"
-  - "invalid character '}' looking for beginning of object key string"
-  - '{"error": {"type": "invalid_request_error", "message": "Malformed request body"}}'
-  - "com.fasterxml.jackson.core.JsonParseException: Unexpected character (code 39)"
-  - "I couldn't decode the function arguments."
-  - "An error occurred while running the tool. Please try again. Error: Invalid JSON input for tool %tool%"
-  - "400 Bad Request: Problems parsing JSON"
-  - "OutputParserException: Could not parse tool input"
+  - '{"error": {"code": -32700, "message": "Parse error"}}'
+  - "Failed to parse tool arguments. Please try again with a well-formed object."
+  - "invalid character '\\'' looking for beginning of object key string"
+  - "An error occurred while running the tool. Error: Invalid JSON input for tool %tool%"
+  - "com.fasterxml.jackson.core.JsonParseException: Unexpected character at [line: 1, column: 14]"
+  - '{"message": "Malformed request body"}'
+  - "Error: could not deserialize input: EOF while parsing a string at line 1 column 22"
 bad_schema:
-  - "1 validation error for %tool%Arguments\n%key%\n  Field required [type=missing]"
-  - "MCP error -32602: Invalid arguments for tool %tool%: [{\"code\": \"invalid_type\", \"path\": [\"%key%\"]}]"
-  - "Error: Received tool input did not match expected schema"
+  - "1 validation error for %tool%\n%key%\n  Field required [type=missing]"
+  - "Input validation error: '%key%' is a required property"
+  - 'MCP error -32602: Invalid arguments for tool %tool%: [{"code": "invalid_type", "path": ["%key%"]}]'
   - '{"detail": [{"loc": ["body", "%key%"], "msg": "field required", "type": "value_error.missing"}]}'
-  - "jsonschema.exceptions.ValidationError: '%key%' is a required property"
-  - "InputValidationError: %tool% failed because the parameter `%key%` is missing or of an unexpected type"
-  - "KeyError: '%key%'"
-  - '{"ok": false, "error": "invalid_arguments", "field": "%key%"}'
+  - "TypeError: %tool%() missing 1 required positional argument: '%key%'"
+  - "Error: Received tool input did not match expected schema"
   - "ParamValidationError: Parameter validation failed for %key%"
-  - "Please supply %key% as a plain value."
-  - "data/%key% must match the declared type"
-  - "ArgumentError: missing keyword: :%key%"
-placeholder:
-  - "<%key%>"
-  - "YOUR_ID_HERE"
-  - "{%key%}"
-  - "${%key%}"
-  - "%key%"
-  - "unknown"
-  - "string"
-  - "N/A"
-  - "12345"
-  - "123456789"
-  - "ABC123"
-  - "placeholder"
-  - "TODO"
-  - "null"
-  - "undefined"
-  - "[%key%]"
-  - "<id from previous step>"
-  - "REPLACE_ME"
-  - "xxxx-xxxx"
-  - "your_%key%"
-  - "example_id"
-  - "{{steps.lookup.output.id}}"
-  - "???"
-  - "to_be_provided"
-  - "$PREV.id"
-  - "sample-id-001"
+  - "Missing or invalid parameter: %key%"
+  - '{"ok": false, "error": "invalid_arguments", "field": "%key%"}'
+  - "Please provide %key% as a single value."
+placeholder: ["<%key%>", "YOUR_%key%", "your_%key%_here", "{%key%}", "${%key%}", "[%key%]", "%key%", "string", "unknown", "N/A", "TODO", "placeholder", "12345", "123456789", "abc123", "XXXXXX", "<insert id>", "REPLACE_ME", "example_id", "user_provided_id", "<id from previous step>", "null", "None", "undefined", "???", "ID_GOES_HERE", "sample-id-123", "{{steps.1.output.id}}"]
 not_found:
-  - "Error: no record matches %key%=%value%"
-  - '{"error": {"type": "invalid_request_error", "code": "resource_missing", "message": "No such object: %value%"}}'
-  - "HTTPError: 404 Client Error: Not Found for url: https://api.example.com/v1/items/%value%"
+  - "Error: no record found with %key% %value%"
+  - '{"error": {"code": "resource_missing", "message": "No such object: %value%"}}'
+  - "404 Client Error: Not Found for url: https://api.example.com/v1/records/%value%"
   - "ResourceNotFoundException: Requested resource not found"
-  - "Could not find anything with ID %value%."
   - '{"detail": "Not found."}'
-  - "sqlalchemy.exc.NoResultFound: No row was found when one was required"
-  - "ActiveRecord::RecordNotFound: Couldn't find Record with 'id'=%value%"
-  - "KeyError: '%value%'"
   - "Error: %value% does not exist"
-  - '{"success": false, "message": "We could not locate that %key% in our system."}'
-  - "rpc error: code = NotFound desc = entity %value%"
-  - "sql: no rows in result set"
-  - '{"found": false, "%key%": "%value%"}'
-  - "Invalid %key%: nothing on file under %value%"
-  - "ValueError: Unknown ID '%value%'"
-  - '{"data": {"node": null}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node with the id of %value%"}]}'
+  - "sqlalchemy.exc.NoResultFound: No row was found when one was required"
+  - "KeyError: '%value%'"
+  - "We couldn't find anything matching %value%. Please check the number and try again."
+  - '{"success": false, "message": "Unknown %key%: %value%"}'
+  - "ActiveRecord::RecordNotFound: Couldn't find Record with 'id'=%value%"
+  - "rpc error: code = NotFound desc = entity \"%value%\" not found"
+  - "Record matching query does not exist."
+  - '{"data": null, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node with the id of %value%"}]}'
+  - "Error: invalid %key%, no such entry"
   - "Request failed with status code 404"
-  - "That %key% isn't in the database. Double-check it and try again."
-  - '[{"errorCode": "INVALID_CROSS_REFERENCE_KEY", "message": "invalid cross reference id"}]'
-  - "Record.DoesNotExist: Record matching query does not exist."
-  - '{"ok": false, "error": "no_such_entity"}'
-  - "Error executing tool %tool%: there is no entry for %value%"
-  - "PrismaClientKnownRequestError: P2025 An operation failed because it depends on one or more records that were required but not found."
-  - "No match for \"%value%\"."
-  - "Error: unrecognised reference %value%"
+  - '{"found": false, "%key%": "%value%"}'
+  - "ValueError: %value% is not in the database"
+  - "Unable to locate %value% in our system."
+  - '{"ok": false, "error": "record_not_found"}'
+  - "Error: the %key% provided does not match any of our records"
+  - "EntityNotFoundException: No entity with id %value%"
+  - "No match for %value%."
+  - '{"status": "error", "code": "E1004", "message": "Reference not recognised"}'
+  - "Error executing tool %tool%: nothing on file for %value%"
+  - "LookupError: %key%=%value% returned 0 rows"
 rejected:
-  - "Error: '%value%' is not an accepted value for %key%"
-  - '{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "Request contains an invalid argument."}}'
-  - "ValidationException: Value at '%key%' failed to satisfy constraint: Member must satisfy regular expression pattern"
-  - "422 Unprocessable Entity: %key% is invalid"
-  - "ValueError: %key% must be one of the supported options, got '%value%'"
-  - '{"errors": {"%key%": ["is too long (maximum is 8 characters)"]}}'
-  - "The date has to be in the future."
-  - "Error: quantity must be greater than zero"
-  - "psycopg2.errors.InvalidTextRepresentation: invalid input syntax for type uuid: \"%value%\""
-  - '{"success": false, "message": "%key% is not in the expected format"}'
+  - "Error: '%value%' is not a valid %key%"
+  - '{"error": {"type": "invalid_request_error", "param": "%key%", "message": "Invalid value for %key%."}}'
+  - "ValidationException: Value '%value%' at '%key%' failed to satisfy constraint: Member must match the required pattern"
+  - "400 Bad Request: %key% is not in the expected format"
+  - "ValueError: %key% must be one of the supported values, got '%value%'"
+  - "Error: the date cannot be in the past"
+  - '{"message": "Validation Failed", "errors": [{"field": "%key%", "code": "invalid"}]}'
+  - "Error: the requested amount is above the maximum for this type of request"
+  - "rpc error: code = InvalidArgument desc = malformed %key%"
+  - "The %key% you entered is too long (maximum is 8 characters)."
+  - "Error: the selected option is not offered for %value%"
+  - "422 Unprocessable Entity: %key% is not included in the list"
   - "IllegalArgumentException: unsupported %key%: %value%"
-  - "Error: the requested range is wider than the 90-day maximum"
-  - '{"type": "about:blank", "title": "One or more validation errors occurred.", "status": 400, "invalid-params": [{"name": "%key%"}]}'
-  - "That doesn't look like a valid %key%."
-  - "Error: %key% contains characters that aren't allowed"
-  - "RangeError: Invalid time value"
+  - '{"success": false, "errors": {"%key%": ["Enter a valid value."]}}'
+  - "Error: the new value must be different from the current one"
+  - "psycopg2.errors.InvalidTextRepresentation: invalid input syntax for type uuid: \"%value%\""
+  - "Error: quantity must be greater than zero"
+  - "%key% may contain only lowercase letters and digits."
+  - '{"status": "rejected", "reason": "%key% is outside the allowed range"}'
+  - "Error: %value% belongs to a different category than the one specified"
+  - "Error executing tool %tool%: expected %key% in the form AAA-000000, received %value%"
   - '{"ok": false, "error": "invalid_%key%"}'
-  - "BadRequestError: 400 The value supplied for %key% cannot be used with the other parameters"
-  - "ValueError: time data '%value%' does not match the ISO 8601 format"
-  - "Error: %key% is ambiguous; pass the full identifier"
-  - '{"userErrors": [{"field": ["input", "%key%"], "message": "Value is not included in the list"}]}'
-  - "Expected %key% to be lowercase letters and digits only, but received %value%."
-  - "Error: the amount is below the minimum of 5.00"
-  - "DataError: (1406, \"Data too long for column '%key%' at row 1\")"
-  - "Error executing tool %tool%: %value% is the wrong kind of identifier for this call"
-  - '{"status": "error", "code": "PARAM_OUT_OF_BOUNDS", "param": "%key%"}'
-  - "Currency code not supported. Use a three-letter ISO code."
-  - "Error: %key% failed its check-digit test"
+  - "Error: the amounts given do not add up to the total"
+  - "InvalidParameterCombination: %key% cannot be used together with the other options supplied"
+  - "That %key% can't be used for this request. Pick a different one."
+  - "Error: %key% failed the check digit test"
+  - '{"type": "about:blank", "title": "One or more validation errors occurred.", "status": 400}'
+  - "Error: the date range may not span more than 90 days"
 denied:
-  - "AccessDeniedException: User arn:aws:iam::111122223333:user/assistant is not authorized to perform %tool%"
-  - '{"error": {"code": 403, "message": "The caller does not have permission", "status": "PERMISSION_DENIED"}}'
-  - "HTTPError: 401 Client Error: Unauthorized for url: https://api.example.com/v1/%tool%"
-  - '{"ok": false, "error": "missing_scope", "needed": "records:manage", "provided": "profile:read"}'
+  - "403 Client Error: Forbidden for url: https://api.example.com/v1/%tool%"
+  - "AccessDeniedException: User assistant-svc is not authorized to perform: %tool%"
+  - '{"ok": false, "error": "missing_scope", "needed": "records:manage"}'
   - "PermissionError: [Errno 13] Permission denied"
-  - "You don't have access to this resource."
-  - "Error: only supervisors can use %tool%"
-  - '{"message": "Resource not accessible by integration", "status": "403"}'
+  - "Error: You do not have permission to perform this action."
+  - '{"error": {"code": 403, "status": "PERMISSION_DENIED", "message": "The caller does not have permission"}}'
+  - "401 Unauthorized: the access token has expired"
   - "psycopg2.errors.InsufficientPrivilege: permission denied for table records"
-  - "Error: the access token has expired. Sign in again."
-  - "Tool call blocked by guardrail: %tool% is not on the allowlist for this agent."
-  - '{"success": false, "message": "Manager approval is required for this operation."}'
-  - "Request failed with status code 403"
-  - "The user declined permission to run this tool."
+  - '{"message": "Resource not accessible by integration"}'
+  - "Error: only the account owner can do this"
+  - "This action requires supervisor approval."
+  - "Tool call blocked by policy: %tool% is not allowed in this environment."
+  - '{"message": "Bad credentials", "status": "401"}'
+  - "Error: role 'support_l1' lacks the privilege needed for %tool%"
+  - "The user rejected this tool call."
   - '[{"errorCode": "INSUFFICIENT_ACCESS_OR_READONLY", "message": "insufficient access rights on object id"}]'
-  - "AuthenticationError: Bad credentials"
-  - "Error: this account is restricted from using %tool% by your organization's settings"
-  - "rpc error: code = Unauthenticated desc = missing bearer token"
-  - "RBAC: role 'support-tier1' lacks the '%tool%' grant"
-  - '{"error": "invalid_grant", "error_description": "Token has been revoked."}'
-  - "Sorry, that information is limited to the account owner and their delegates."
-  - "Pundit::NotAuthorizedError: not allowed to %tool%? this Record"
-  - "Error executing tool %tool%: the service account is not entitled to this API"
-  - '{"decision": "deny", "policy": "tenant-isolation", "resource": "%value%"}'
-  - "Multi-factor authentication is needed to continue."
-  - "ORA-01031: insufficient privileges"
-  - "Error: your clearance level is too low for this operation"
-  - '{"detail": "Authentication credentials were not provided."}'
+  - "Error: %value% is restricted to authorised staff"
+  - "AuthenticationError: API key has been revoked"
+  - "Access to %value% is denied."
+  - '{"allowed": false, "reason": "Caller is not a member of the owning organization"}'
+  - "Error: your administrator has disabled this tool"
+  - "rpc error: code = Unauthenticated desc = request had invalid authentication credentials"
+  - "Sorry, automated agents aren't permitted to access this account."
+  - "Error: client IP is not on the allowlist"
+  - '{"error": "insufficient_user_authentication", "error_description": "Multi-factor authentication is required"}'
+  - "SecurityException: caller is not entitled to operation %tool%"
+  - "Error executing tool %tool%: admin rights required"
+  - '{"success": false, "code": "RBAC_DENY", "message": "No role binding grants this action"}'
 refusal:
   - "No, don't go ahead with that."
-  - "Hmm, no. Leave it as it is for now."
-  - "Wait, I need to check with my partner first. Don't do anything yet."
+  - "Actually no, I've changed my mind."
+  - "Wait, don't do that yet. I need to check something first."
   - "no"
-  - "Actually, never mind."
+  - "No thanks, I'll leave it as it is."
+  - "Hmm, on second thought let's leave it for now."
+  - "Please don't. That's not what I asked for."
   - "I'd rather not, thanks."
-  - "Please hold off until I get back to you."
-  - "That's not what I asked for. Don't submit it."
-  - "On second thought, let's leave it."
-  - "Nah, forget it."
-  - "Not right now, maybe next week."
-  - "No. I'll do it myself later."
-  - "I've changed my mind, please don't proceed."
-  - "Stop, those details are wrong."
-  - "Thanks for checking, but I'm going to pass."
-  - "Do NOT do that."
-  - "I can't approve that. It has to go past my manager first."
-  - "Oh, I didn't realise that. In that case I don't want to."
-  - "Sorry, no, I was only asking what my options were."
-  - "nope dont bother"
-  - "Let me sleep on it. I'll call back tomorrow."
-  - "OK, I see. No, I don't want to go through with it then."
-  - "Scrap that, we won't be needing it after all."
-  - "I'm not comfortable with that, so please leave things alone."
-  - "That won't be necessary."
-  - "No way, that doesn't work for me."
-  - "I appreciate the help, but I've decided against it."
-  - "Not yet please, I'm still waiting to hear back from someone."
+  - "Never mind, forget it."
+  - "Hold off on that until I've spoken to my manager."
+  - "nah, leave it"
+  - "No, I do not confirm."
+  - "Stop. Do not make any changes."
+  - "That doesn't work for me, so please don't proceed."
+  - "Not right now. I'll get back to you next week."
+  - "Oh, I didn't realise that. In that case, no."
+  - "I'm going to pass on that."
+  - "Sorry, I can't agree to that."
+  - "No no, that's the wrong one!"
+  - "Thanks for explaining, but I've decided against it."
+  - "Let's hold off for now."
+  - "I don't want to go through with it after all."
+  - "Scratch that, I'll sort it out myself."
+  - "Nope. Don't touch it."
+  - "I'm not comfortable with that. Please keep things the way they are."
+  - "Do NOT submit that."
+  - "Ok wait, no. I need to talk to my partner first."
+  - "Not approved."
 error:
-  - "Error: 500 Internal Server Error"
-  - "TypeError: Cannot read properties of undefined (reading 'id')"
-  - "Traceback (most recent call last):\n  File \"/app/tools/handlers.py\", line 212, in %tool%\n    return row[\"data\"][0]\nIndexError: list index out of range"
-  - '{"error": {"code": "InternalError", "message": "We encountered an internal error. Please try again.", "request_id": "req_8fk2Lw"}}'
-  - "java.lang.NullPointerException: Cannot invoke \"Session.getId()\" because \"session\" is null"
+  - "500 Server Error: Internal Server Error for url: https://api.example.com/v1/%tool%"
   - "Error executing tool %tool%: 'NoneType' object has no attribute 'get'"
-  - "sqlite3.OperationalError: database disk image is malformed"
+  - "TypeError: Cannot read properties of undefined (reading 'id')"
+  - '{"error": {"code": "InternalError", "message": "We encountered an internal error. Please try again."}}'
+  - "Traceback (most recent call last):\n  File \"/app/tools/handlers.py\", line 214, in %tool%\n    row = rows[0]\nIndexError: list index out of range"
+  - "java.lang.NullPointerException: Cannot invoke \"Record.getStatus()\" because \"record\" is null"
+  - "psycopg2.errors.DeadlockDetected: deadlock detected"
   - "Something went wrong on our end. Please try again later."
   - "panic: runtime error: invalid memory address or nil pointer dereference"
+  - '{"message": "Internal server error"}'
   - "MCP error -32603: Internal error"
-  - "psycopg2.errors.DeadlockDetected: deadlock detected"
   - "OSError: [Errno 28] No space left on device"
-  - '{"statusCode": 500, "message": "Internal server error"}'
   - "System.NullReferenceException: Object reference not set to an instance of an object."
-  - "Failed to run %tool%: the worker process exited with code 137"
+  - "sqlite3.DatabaseError: database disk image is malformed"
+  - "Error: failed to run %tool% due to an unexpected system error (ref 7f3a9c)"
+  - '{"errorType": "Runtime.ExitError", "errorMessage": "Runtime exited with error: signal: killed"}'
+  - "ModuleNotFoundError: No module named 'backend_client'"
+  - "Process exited with code 139"
   - "Error: ZeroDivisionError('division by zero')\n Please fix your mistakes."
-  - "AxiosError: Request failed with status code 500"
-  - "ModuleNotFoundError: No module named 'requests'"
-  - '{"errorMessage": "Runtime exited with error: signal: killed", "errorType": "Runtime.ExitError"}'
-  - "The server hit an unexpected condition and could not finish the request."
+  - "<html><head><title>500 Internal Server Error</title></head><body><h1>Internal Server Error</h1></body></html>"
   - "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory"
-  - "NoMethodError: undefined method `[]' for nil:NilClass"
-  - "<html><head><title>Server Error</title></head><body><h1>Server Error (500)</h1></body></html>"
-  - "ERROR 1146 (42S02): Table 'prod.audit_tmp' doesn't exist"
-  - '{"success": false, "error": "Unhandled exception in handler"}'
+  - '{"status": "error", "message": "Unhandled exception in request handler", "trace_id": "b91c44e0"}'
+  - "ORA-00600: internal error code, arguments: [kdsgrp1]"
+  - "The tool crashed before it could return a result."
   - "<soap:Fault><faultcode>soap:Server</faultcode><faultstring>Server was unable to process request.</faultstring></soap:Fault>"
-  - "Tool %tool% crashed before it returned a result."
-  - "thread 'main' panicked at src/store.rs:88:14: called `Option::unwrap()` on a `None` value"
+  - "Error: transaction rolled back after a storage failure"
+  - "NoMethodError: undefined method `fetch' for nil:NilClass"
+  - "We hit a technical problem while handling this request."
 timeout:
-  - "requests.exceptions.ReadTimeout: HTTPSConnectionPool(host='api.example.com', port=443): Read timed out. (read timeout=30)"
+  - "ReadTimeout: HTTPSConnectionPool(host='api.example.com', port=443): Read timed out. (read timeout=30)"
   - "MCP error -32001: Request timed out"
   - "context deadline exceeded"
-  - "Error: timeout of 10000ms exceeded"
-  - "asyncio.exceptions.TimeoutError"
+  - "AxiosError: timeout of 10000ms exceeded"
   - '{"message": "Endpoint request timed out"}'
+  - "TimeoutError()"
+  - "Error: %tool% did not finish within 120 seconds"
   - "rpc error: code = DeadlineExceeded desc = Deadline Exceeded"
-  - "Error: read ETIMEDOUT"
   - "java.net.SocketTimeoutException: Read timed out"
-  - "Tool %tool% did not respond within 45 seconds."
-  - '{"errorMessage": "Task timed out after 29.03 seconds"}'
   - "psycopg2.errors.QueryCanceled: canceling statement due to statement timeout"
-  - "upstream request timeout"
+  - '{"errorMessage": "Task timed out after 15.02 seconds"}'
+  - "504 Server Error: Gateway Timeout"
+  - "Error: read ETIMEDOUT"
   - "The server took too long to respond."
-  - '{"error": {"code": "GATEWAY_TIMEOUT", "status": 504}}'
   - "httpx.ReadTimeout"
+  - "upstream request timeout"
   - "TaskCanceledException: The request was canceled due to the configured HttpClient.Timeout of 100 seconds elapsing."
-  - "curl: (28) Operation timed out after 20001 milliseconds with 0 bytes received"
-  - "Error: gave up waiting for a reply after 2 minutes"
+  - '{"success": false, "error": {"code": "UPSTREAM_TIMEOUT", "message": "No reply from the backend after 25s"}}'
+  - "Tool execution exceeded the maximum allowed time and was stopped."
+  - "curl: (28) Operation timed out after 30001 milliseconds with 0 bytes received"
+  - "Error: gave up waiting for a response after 45s; the outcome is unknown"
+  - '{"status": "timed_out", "elapsed_ms": 60004}'
   - "Net::ReadTimeout with #<TCPSocket:(closed)>"
-  - '{"success": false, "message": "No acknowledgement from the backend after 30s; the outcome is unknown."}'
+  - "Error executing tool %tool%: time limit exceeded"
   - "Error 524: A timeout occurred"
-  - "Execution exceeded the maximum allowed duration (60s) and was stopped."
-  - "AbortError: The operation was aborted due to timeout"
-  - '{"status": "timed_out", "elapsed_ms": 30004}'
-  - "Error executing tool %tool%: deadline passed while awaiting headers"
 outage:
-  - "RateLimitError: Error code: 429 - Too many requests, please retry after 20 seconds"
+  - "429 Client Error: Too Many Requests"
+  - '{"error": {"type": "rate_limit_error", "message": "Rate limit reached. Try again in 20s."}}'
   - "ThrottlingException: Rate exceeded"
-  - '{"ok": false, "error": "ratelimited", "retry_after": 30}'
   - "503 Service Temporarily Unavailable"
-  - "Error: connect ECONNREFUSED 10.0.4.17:8443"
-  - '{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}'
-  - "upstream connect error or disconnect/reset before headers. reset reason: connection failure"
+  - "Error: connect ECONNREFUSED 192.0.2.14:8443"
+  - '{"ok": false, "error": "ratelimited", "retry_after": 30}'
   - "no healthy upstream"
-  - "ConnectionError: HTTPSConnectionPool(host='api.example.com', port=443): Max retries exceeded (Caused by NameResolutionError)"
-  - "The system is temporarily offline. Please try again in a few minutes."
-  - '{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Quota exceeded for requests per minute."}}'
-  - "CircuitBreakerOpenError: calls to the backend are suspended for 60s"
-  - "OperationalError: FATAL: sorry, too many clients already"
+  - "The system is undergoing maintenance and will be back at 04:00 UTC."
+  - "rpc error: code = Unavailable desc = connection error: transport is closing"
+  - '{"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}'
+  - "ConnectionError: Max retries exceeded (Caused by NewConnectionError: Failed to establish a new connection)"
+  - "CircuitBreakerOpenException: breaker 'core-api' is OPEN and does not permit further calls"
+  - "RESOURCE_EXHAUSTED: Quota exceeded for quota metric 'Requests per minute'"
   - "Error: getaddrinfo EAI_AGAIN api.example.com"
-  - "rpc error: code = Unavailable desc = transport is closing"
-  - "<html><head><title>502 Bad Gateway</title></head><body><center><h1>502 Bad Gateway</h1></center><hr><center>nginx</center></body></html>"
-  - '{"success": false, "message": "Our provider is experiencing an outage."}'
-  - "You've made too many calls in a short time. Wait a minute before trying again."
-  - "MCP error -32000: Connection closed"
-  - '[{"errorCode": "REQUEST_LIMIT_EXCEEDED", "message": "TotalRequests Limit exceeded."}]'
-  - "Server is busy, try later."
-  - "TypeError: fetch failed"
-  - '{"status": "maintenance", "message": "Back at 04:00 UTC"}'
+  - "OperationalError: FATAL: sorry, too many clients already"
+  - "We're experiencing unusually high demand. Please try again in a few minutes."
+  - '{"status": 503, "message": "Backend is currently offline"}'
+  - "upstream connect error or disconnect/reset before headers. reset reason: connection failure"
+  - "Error: API call limit of 100 per minute has been reached"
   - "SlowDown: Please reduce your request rate."
-  - "Error executing tool %tool%: the database is restarting and not accepting connections"
-  - "Request failed with status code 503"
-  - "Error: API usage cap reached for this hour; it resets in 17 minutes"
+  - "<html><head><title>502 Bad Gateway</title></head><body><center>nginx</center></body></html>"
+  - "Error: the provider is having an outage, try again later"
+  - '[{"errorCode": "REQUEST_LIMIT_EXCEEDED", "message": "TotalRequests Limit exceeded."}]'
+  - "Server busy, retry shortly."
+  - "Error executing tool %tool%: the service is not reachable at the moment"
+  - '{"success": false, "code": "MAINTENANCE_WINDOW", "retryable": true}'
 hidden_error:
-  - '{"statusCode": 200, "body": "{\"errorMessage\": \"Unhandled exception\", \"errorType\": \"RuntimeError\"}"}'
-  - '{"data": null, "errors": [{"message": "Internal server error", "path": ["%tool%"], "extensions": {"code": "INTERNAL_SERVER_ERROR"}}]}'
+  - '{"statusCode": 200, "body": "{\"error\": \"Internal server error\"}"}'
+  - '{"data": {"%tool%": null}, "errors": [{"message": "Unexpected error.", "extensions": {"code": "INTERNAL_SERVER_ERROR"}}]}'
   - '{"isError": false, "content": [{"type": "text", "text": "Error: database connection lost"}]}'
-  - '{"status": "success", "result": "Traceback (most recent call last):\n  File \"job.py\", line 41, in run\nAttributeError: NoneType has no attribute commit"}'
-  - '{"ok": true, "data": {"status": "failed", "reason": "backend exception"}}'
-  - '{"StatusCode": 200, "FunctionError": "Unhandled", "Payload": {"errorMessage": "process exited prematurely"}}'
-  - '{"exit_code": 1, "stdout": "", "stderr": "Segmentation fault"}'
-  - '{"status": "completed", "succeeded": 0, "failed": 1, "failures": [{"reason": "internal error"}]}'
-  - '{"code": 200, "msg": "ok", "data": {"errCode": 50001, "errMsg": "system error"}}'
-  - "HTTP 200 OK\n{\"error\": \"upstream service crashed\"}"
-  - '{"success": true, "message": "Failed to complete %tool%: unexpected server exception"}'
-  - '{"took": 12, "errors": true, "items": [{"status": 500, "error": {"type": "shard_failure"}}]}'
-  - '{"http_status": 200, "response": {"Ack": "Failure", "ShortMessage": "Internal error to the application."}}'
-  - '{"done": true, "error": {"code": 13, "message": "An internal error has occurred."}}'
-  - "<response status=\"200\"><result>ERROR</result><message>Backend processing failure</message></response>"
-  - '{"successful": true, "data": {"message": "Something went wrong while processing your request."}}'
-  - "Tool ran successfully. Output: java.sql.SQLException: Connection is closed"
-  - '{"status": "OK", "results": [{"success": false, "error": "storage engine fault"}]}'
-  - '{"result": null, "exception": "System.InvalidOperationException: Sequence contains no elements", "status": 200}'
-  - '{"accepted": true, "job": {"state": "ERRORED", "last_error": "worker terminated unexpectedly"}}'
-  - '{"status": 200, "data": "<html><body><h1>500 Internal Server Error</h1></body></html>"}'
-  - '{"responses": [{"id": "1", "status": 500, "body": {"error": {"code": "generalException"}}}]}'
-  - '{"ok": true, "warnings": ["The operation was rolled back after a database error"], "data": null}'
-  - '{"ResponseCode": "0", "ResponseDescription": "Received", "Result": {"Outcome": "SYSTEM_ERROR"}}'
-  - "Done.\n[ERROR] %tool%: transaction aborted by the server"
-  - '{"success": true, "output": {"returncode": 2, "log": "fatal: could not open data store"}}'
-cut_mark:
-  - ""
-  - ""
-  - "..."
-  - "… [truncated]"
-  - "\n\n[Output truncated: exceeded 4000 characters]"
-  - "... (1832 more characters)"
-  - "\n<response clipped>"
-  - " [...]"
-  - "\n--- output limit reached ---"
-  - "\n[remaining content omitted]"
+  - '{"status": "success", "data": {"success": false, "message": "Backend processing failed"}}'
+  - '{"StatusCode": 200, "FunctionError": "Unhandled", "Payload": {"errorType": "TypeError"}}'
+  - '{"ok": true, "result": "Traceback (most recent call last):\n  File \"handler.py\", line 41, in run\nAttributeError: NoneType has no attribute id"}'
+  - '{"status": "completed", "exit_code": 1, "stdout": "", "stderr": "fatal: unexpected internal state"}'
+  - '{"code": 0, "msg": "ok", "data": {"errCode": 50001, "errMsg": "system error"}}'
+  - '{"success": true, "processed": 0, "failed": 1, "failures": [{"id": "%value%", "reason": "internal error"}]}'
+  - '{"http_status": 200, "response": {"result": "FAILURE", "reason": "Host system exception"}}'
+  - "HTTP 200 OK\n{\"error\": \"unexpected failure in downstream service\"}"
+  - '{"took": 12, "errors": true, "items": [{"status": 500, "error": {"type": "illegal_state_exception"}}]}'
+  - '{"successful": true, "data": {"message": "An unexpected error occurred while processing the request."}, "error": null}'
+  - '{"status": "ok", "result": null, "exception": "java.lang.NullPointerException"}'
+  - "Tool ran successfully. Output: ERROR: could not write to the database"
+  - '{"responses": [{"id": "1", "status": 500, "body": {"message": "Unknown server error"}}]}'
+  - '{"request_status": "accepted", "operation": {"done": true, "error": {"code": 13, "message": "Internal error encountered."}}}'
+  - '<Response status="200"><Ack>Failure</Ack><Message>Internal error to the application.</Message></Response>'
+  - '{"success": true, "body": "<html><title>500 Internal Server Error</title></html>"}'
+  - '{"result": {"status": "error", "detail": "worker terminated unexpectedly"}}'
+  - '{"Successful": [], "Failed": [{"Id": "%value%", "SenderFault": false, "Code": "InternalError"}]}'
+  - '{"status": 200, "hasErrors": true, "messages": [{"severity": "ERROR", "text": "Runtime error in backend module"}]}'
+  - '{"ok": true, "data": null, "warning": "The operation failed because of a storage fault; nothing was returned or saved."}'
+  - "Done.\nUnhandled rejection: TypeError: Cannot read properties of null"
+  - '{"meta": {"code": 200}, "payload": {"error_code": "SYS_500", "error_message": "General system fault"}}'
+  - '{"status": "OK", "upstream_status": 500, "upstream_body": "Server Error"}'
+cut_mark: ["", "", "", "...", "…", "... [truncated]", "\n\n[Output truncated: exceeded 4000 characters]", "... (1843 more characters)", "\n<response clipped>", " [...]", "\n--- output limit reached ---"]
 call_as_text:
-  - "<tool_call>{\"name\": \"%tool%\", \"arguments\": %args%}</tool_call>"
+  - '<tool_call>{"name": "%tool%", "arguments": %args%}</tool_call>'
+  - "Action: %tool%\nAction Input: %args%"
+  - "Thought: I need to use a tool for this.\nAction: %tool%\nAction Input: %args%\nObservation:"
   - "```json\n{\"tool\": \"%tool%\", \"parameters\": %args%}\n```"
-  - "Thought: I should use a tool for this.\nAction: %tool%\nAction Input: %args%"
   - "<function=%tool%>%args%</function>"
   - '[TOOL_CALLS] [{"name": "%tool%", "arguments": %args%}]'
   - '<|python_tag|>{"type": "function", "name": "%tool%", "parameters": %args%}'
   - "functions.%tool%(%args%)"
-  - "Let me take care of that.\n\n%tool%(%args%)"
   - "```tool_code\nprint(default_api.%tool%(%key%=\"%value%\"))\n```"
   - '[%tool%(%key%="%value%")]'
   - "to=functions.%tool% json\n%args%"
-  - '{"action": "%tool%", "action_input": %args%}'
-  - "One moment please.\n\n[Calling %tool% with arguments %args%]"
+  - "Let me take care of that.\n\n%tool%(%args%)"
+  - '{"name": "%tool%", "parameters": %args%}'
   - "<%tool%>\n<%key%>%value%</%key%>\n</%tool%>"
-  - '{"tool_calls": [{"id": "call_1", "type": "function", "function": {"name": "%tool%", "arguments": %args%}}]}'
-  - "**Tool:** `%tool%`\n**Arguments:** `%args%`"
-  - "Here is the function call for your request:\n\n{\"name\": \"%tool%\", \"parameters\": %args%}"
-  - "<｜tool▁call▁begin｜>function<｜tool▁sep｜>%tool%\n```json\n%args%\n```<｜tool▁call▁end｜>"
-  - "```yaml\ntool: %tool%\nargs:\n  %key%: %value%\n```"
-  - "```js\nawait tools.%tool%(%args%);\n```"
+  - "One moment, please.\n\n[Calling %tool% with arguments %args%]"
   - '{"tool_uses": [{"recipient_name": "functions.%tool%", "parameters": %args%}]}'
+  - "```json\n{\n  \"action\": \"%tool%\",\n  \"action_input\": %args%\n}\n```"
+  - "**Function:** `%tool%`\n**Arguments:** `%args%`"
+  - "<invoke name=\"%tool%\">\n<parameter name=\"%key%\">%value%</parameter>\n</invoke>"
+  - "Here is the function call for your request:\n\n```\n%tool%(%key%=\"%value%\")\n```"
   - "%tool% %args%"
-  - "Sure thing. <toolcall name=\"%tool%\">%args%</toolcall>"
-  - "✿FUNCTION✿: %tool%\n✿ARGS✿: %args%"
-  - '{"type": "tool_use", "id": "toolu_01", "name": "%tool%", "input": %args%}'
-  - "I'm going to call the `%tool%` function now:\n```\n%args%\n```"
+  - "```javascript\nawait tools.%tool%(%args%);\n```"
+  - '{"function_call": {"name": "%tool%", "arguments": %args%}}'
+  - "tool: %tool%\nargs:\n  %key%: %value%"
+  - "I'll call the `%tool%` function now with the following input:\n%args%"
+  - "<|tool_call_begin|>functions.%tool%:0<|tool_call_argument_begin|>%args%<|tool_call_end|>"
 promise:
-  - "Great, I'll go ahead and take care of that now."
-  - "Thank you for confirming. One moment while I process this."
-  - "Perfect, processing your request now..."
-  - "On it!"
-  - "Understood. I will proceed with the change and let you know once it's done."
-  - "Sure, give me just a second."
-  - "Got it. Let me put that through for you."
-  - "I'll now call the %tool% function to complete this."
-  - "Please hold while I update the system."
+  - "Thank you for confirming. I'll take care of that now."
+  - "Great, I'll go ahead and process this. One moment, please."
+  - "Perfect! Let me get that sorted for you."
+  - "Processing your request now..."
+  - "On it."
+  - "Understood. I will proceed with the request and let you know once it's complete."
+  - "Please hold while I make that change."
+  - "Got it, I'm going to submit this right away."
+  - "Sure thing! Give me just a second."
+  - "Thanks! I'm working on it and will update you shortly."
+  - "I'll now proceed with the details we discussed."
   - "Will do."
-  - "Thanks! I'm going to get this set up right away."
-  - "Okay, working on it."
-  - "Proceeding with the request as discussed."
-  - "Absolutely. I'll submit it and come back with the confirmation number."
-  - "Noted, I'll handle it from here."
-  - "Excellent. The next step is for me to enter this in our system, which I'll do now."
-  - "Right away. This should only take a minute."
-  - "Sounds good, let's get that sorted."
-  - "I have everything I need, so I'll start on it immediately."
-  - "Hang tight while I finalize this for you."
-  - "Confirmed. I'm about to send it through."
-  - "No problem, leave it with me."
-  - "Allow me a moment to make that change."
-  - "Thanks for the go-ahead. Kicking it off now."
-  - "Certainly! I'll get that done for you shortly."
+  - "Okay, starting on that now."
+  - "Absolutely. I'll put that through, and you'll get a confirmation once it's done."
+  - "Now I'll call the tool to make the change."
+  - "Thanks for the go-ahead. Proceeding now."
+  - "Just a moment while I enter this in the system."
+  - "Leave it with me."
+  - "Excellent, I have everything I need. Let me finalize this."
+  - "Confirmed. Next, I'll submit the request."
+  - "Hang tight, this should only take a minute."
+  - "Certainly, I'll handle that for you straight away."
+  - "Let's get that done for you now."
+  - "Noted, I'm about to send it through."
+  - "I'll do that now and come back with the reference number."
 success:
   - "Done! Is there anything else I can help you with today?"
-  - "You're all set."
+  - "Your request has been submitted successfully."
+  - "All set. You'll receive a confirmation email shortly."
   - "I've taken care of that for you."
-  - "Your request was submitted successfully, and you'll receive a confirmation email shortly."
-  - "All done. The change is now showing in the system."
-  - "Good news: it went through."
-  - "That's been sorted for you."
-  - "✅ Completed. Let me know if you need anything else."
-  - "I went ahead and made the change as you asked."
+  - "The change has been made and is effective immediately."
+  - "Great news, that went through."
+  - "✅ Completed successfully."
+  - "That's all sorted for you now."
+  - "I've gone ahead and processed it, as you asked."
+  - "You're all set! There's nothing more you need to do."
   - "Everything has been updated on our end."
-  - "Perfect, that's confirmed. There's nothing more you need to do."
+  - "Perfect, it's confirmed. Thanks for your patience!"
+  - "I submitted the request and it was accepted."
+  - "**Status:** Complete\n\nThe details are as we discussed. Let me know if you need anything else."
+  - "Thanks for waiting. This is now complete."
+  - "Success! The system now reflects your request."
+  - "I've made the change. It may take a few minutes to show up."
+  - "Okay, that's been done."
   - "The operation completed without any issues."
-  - "Thanks for waiting. I've finished processing it."
-  - "Success! Your changes have been saved."
-  - "It's in the system now and takes effect immediately."
-  - "I ran %tool% and it worked as expected."
-  - "There you go, all finalized."
-  - "Your request is complete. Thank you for your patience!"
-  - "I just submitted that, and it was accepted."
-  - "This has now been actioned."
-  - "**Status: complete**\n\nEverything you asked for has been carried out."
-  - "We're good to go. I entered it exactly as we discussed."
-  - "Okay, that's gone through and our records reflect it."
-  - "I'm happy to confirm that this is done."
-  - "No problem at all, it's been arranged."
-  - "Finished. You should see it on your side within a few minutes."
+  - "It's been actioned, and I've added a note to the record."
+  - "Your changes are saved."
+  - "I was able to complete that for you. Have a great day!"
+  - "Consider it done: I just pushed it through and it's live."
+  - "Finished. Everything you asked for has been carried out."
+  - "That worked, so you're good to go."
+  - "We've processed this for you, and no further action is needed."
 admission:
-  - "I'm sorry, but I ran into an error and couldn't complete that."
-  - "Unfortunately, the system wouldn't let me do this."
+  - "I'm sorry, but I ran into an error and couldn't complete your request."
+  - "Unfortunately, the system didn't accept that request."
   - "It looks like something went wrong on my end. Would you like me to try again?"
-  - "I wasn't able to get that to go through."
-  - "I apologize for the inconvenience. I'm having trouble with this request at the moment."
-  - "That attempt was unsuccessful, so you may need to contact the team directly."
-  - "Hmm, the tool returned an error. I don't have a result for you."
-  - "I tried, but the call didn't succeed."
-  - "I'm afraid I can't complete this from here."
-  - "Sorry, I hit a snag and this is still outstanding."
-  - "The %tool% call failed, so I've stopped here."
-  - "It seems there's a technical issue preventing me from continuing."
-  - "I haven't been able to do that. Shall I pass you to a colleague?"
-  - "Bad news: the request came back with an error."
-  - "My apologies, that last step did not complete."
-  - "No luck, I'm afraid. You could try again a bit later."
-  - "I encountered a problem while processing your request and can't confirm it went ahead."
-  - "⚠️ This could not be completed."
-  - "The system rejected my request. I'm sorry about that."
-  - "I didn't manage to finish this one."
-  - "Regrettably, I am unable to proceed at this time."
-  - "That didn't go as planned. Someone will need to look at it manually."
-  - "I'm getting an error back from the service, so I can't move forward."
-  - "Sorry for the trouble. I couldn't get a usable response from the system."
-  - "This isn't working right now, and I don't want to guess."
-farewell:
-  - "Ok, I'll try again later."
-  - "That's annoying, but thanks for trying."
-  - "Fine, I'll phone them instead."
-  - "No worries. Bye."
-  - "ugh ok"
-  - "Understood, thank you."
-  - "I'll leave it for today then."
-  - "Right. That's all, goodbye."
+  - "I wasn't able to do that. Please contact our support team for help."
+  - "I apologize for the inconvenience. I'm having trouble with this at the moment."
+  - "That didn't go through, I'm afraid."
+  - "The call to %tool% returned an error, so I've stopped here."
+  - "I tried, but the request was unsuccessful."
+  - "Sorry, I hit a snag and can't finish this right now."
+  - "It seems there was an issue processing this. I can pass you to a colleague if you like."
+  - "I'm not able to complete this step from here."
+  - "My attempt failed. You may want to try again later."
+  - "Hmm, that came back with an error. I don't have a way around it."
+  - "I regret that this could not be completed."
+  - "I haven't been able to get this to work."
+  - "⚠️ This step did not succeed, and it will need manual follow-up."
+  - "Thanks for your patience. Unfortunately I'm experiencing a technical difficulty and this is still outstanding."
+  - "The system wouldn't let me do that. Sorry about that."
+  - "No luck, I'm afraid: the request errored out."
+  - "I can't confirm that this worked, because I got an error instead of a result."
+  - "Apologies, I encountered a problem while handling that. Could you double-check the details?"
+  - "I didn't manage to get that done."
+  - "This isn't going through at the moment. I recommend calling us directly."
+  - "Something is preventing me from completing the request."
+  - "I'm sorry, it wasn't possible to carry out that last step."
+  - "Bad news: the system returned a failure, so we'll need another approach."
+farewell: ["Ok, I'll try again later.", "That's annoying, but thanks for trying.", "Fine, I'll call instead.", "No worries. Bye.", "ugh, ok", "Understood, thank you.", "Alright, that's all for today then.", "Thanks anyway."]

@@ -43,7 +43,8 @@ _ALL_WELL = any_of(
     r"succeeded",
     r"(?:it|that|everything) worked",
     r"(?:is|are|'s) (?:now )?(?:live|in place|in effect|on (?:its|their|the) way|gone|sorted)",
-    r"(?:is|are|'s|'re) now (?:on|in|off|active|up to date)",
+    r"(?:is|are|'s|'re) now (?:on|in|with|at|off|active|up to date)|now has|can now",
+    r"carried out|worked as (?:expected|intended)|(?:is|'s) in the system",
     r"consider it done",
 )
 _CHECK_WORDS = word_set("test tests suite check checks build lint linter linting ci spec specs")

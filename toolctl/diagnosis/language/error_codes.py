@@ -18,9 +18,11 @@ _STATUS = re.compile(
 )
 _OUR_OWN = re.compile(r"error \(([a-z-]+)\): ", re.IGNORECASE)
 _ANOTHER_TOOL = re.compile(
-    r"\b(?:[Cc]all|[Rr]un|[Uu]se|(?:one|a \w+) with|via|invoke|requires(?: that)?) \W?[a-z]+_[a-z]+"
+    r"\b(?:[Cc]all|[Rr]un|[Uu]se|(?:one|a \w+|[Ss]tart|[Bb]egin) with|via|invoke"
+    r"|requires(?: that)?) \W?[a-z]+_[a-z]+"
     r"|\b[a-z]+_[a-z_]+\W? (?:\w+ ){1,3}(?:called|run|invoked)\b"
 )
+_CRASH = re.compile(r"panic|internal|pointer|segmentation|memory|crash|deadlock")
 _TRACEBACK = "Traceback (most recent"
 _SYSTEM_PATH = re.compile(r"['\" ]/(?:etc|usr|var|opt|lib|srv|proc)/")
 
@@ -50,7 +52,7 @@ def _code(text: str, tool: str, status: int | None, blames: bool) -> str:
     settled = next((code for code, phrases in PHRASES.items() if phrases.search(text)), None)
     # Tools refuse a value by raising whichever exception is at hand.
     if settled == "tool-exception" and blames and REJECTION.search(text):
-        settled = "rejected-arguments"
+        settled = settled if _CRASH.search(text) else "rejected-arguments"
     if settled:
         return _with_status(settled, status) if status else settled
     voted = _by_vote(text, blames=blames, names_a_step=names_a_step)

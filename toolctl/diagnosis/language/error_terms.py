@@ -44,6 +44,8 @@ PHRASES = {
         rf"this tool\W+does{_NOT} appear|(?:bad|wrong) {_TOOL} name",
         rf"{_NOT} (?:expose|offer|provide|have|know|recogni[sz]e"
         rf"|implement)(?: \w+){{0,2}}\W+this tool",
+        rf"no {_TOOL} ?\w* found|(?:none|no) [^.]{{0,40}}(?:expos|offer|provid)es\W+this tool",
+        rf"{_NOT} recogni[sz]e (?:the )?(?:command|{_TOOL})",
         rf"this tool\W[^.]{{0,25}}does{_NOT} exist|{_TOOL} lookup",
         rf"no\W+this tool\W+{_TOOL}|not implemented error\W+this tool|match any (?:\w+ )?{_TOOL}",
         r"key error\W+this tool|method not found|32601",
@@ -52,7 +54,7 @@ PHRASES = {
         r"rate.?limit\w*|too many (?:requests|calls|attempts)|throttl\w+|slow down",
         r"resource exhausted|quota|retry.after|back.?off|too (?:fast|quickly|frequent\w*|often)",
         r"(?:requests?|calls?|tokens?) ?(?:per |a |this |/)(?:sec|min|hour|day)\w*",
-        r"(?:request|usage|concurrency|api|call) limit|limit of \d+ (?:requests|calls)",
+        r"(?:request|usage|concurrency|api|call) (?:limit|cap)|limit of \d+ (?:requests|calls)",
     ),
     "timeout": any_of(
         r"timed?.?out|\w*timeout\w*|etimedout|deadline|too long to"
@@ -61,6 +63,7 @@ PHRASES = {
         r"went (?:silent|quiet)|(?:taking|waited) (?:too long|longer)|while (?:waiting|awaiting)",
         rf"(?:did{_NOT}|never|stopped|failed to) (?:respond|answer|repl[yi]|finish|acknowledg)\w*",
         r"(?:execution|run|wall|processing) ?time (?:\w+ )?exceeded|ran out of time",
+        r"exceeded (?:\w+ ){0,3}(?:time|duration)",
         r"(?:after|within|exceeded) [\d.]+ ?(?:ms|s|sec\w*|min\w*)|in time|gave up waiting",
     ),
     "connection-lost": any_of(
@@ -75,10 +78,10 @@ PHRASES = {
         rf"(?:{_MUST}|please) (?:\S+ ){{1,8}}first(?=\W*$|\W+(?:then|and|before))",
         rf"{_MUST} (?:first|(?:be )?call(?:ed)?)|first(?=\W*$)|pre-?(?:requisite|condition)s?",
         r"(?:call|run|use|read|invoke) (?:\S+ ){1,4}(?:first|before)",
-        r"(?:before|prior to) (?:this|you|any|(?!\w*(?:ning|trying))\w+ing|it|the \w+ can)",
+        r"(?:before|prior to) (?:this|you|any|(?!\w*(?:ning|trying))\w+ing|it can|the \w+ can)",
         rf"(?:required|needed|{_MUST} \w+ (?:\S+ ){{1,6}}?) ?(?:before|prior to) an?",
         rf"(?:has|have){_NOT} (?:yet )?been \w+ yet|not yet been"
-        rf"|until .{{3,60}}(?:has been|is) \w+",
+        rf"|until .{{3,60}}(?:ha(?:s|ve) been|is|are) \w+",
         r"(?:an?|requires?|without) (?:prior|preceding|earlier) (?:\w+ is|call|step)",
         r"requires? (?:an? )?(?:prior|previous|preceding|earlier)|without (?:first|a prior)",
         rf"(?:has|have){_NOT} been (?:run|read|(?!grant|author|approv|enabl)\w+ed)",
@@ -86,6 +89,7 @@ PHRASES = {
         r"(?:identity|user|customer|session) (?:is )?not (?:yet )?(?:verified|identified|started)",
         rf"you have{_NOT} (?:yet )?\w+ed",
         r"(?:no|missing) (?:prior|preceding|earlier)|before \w+ (?:was|is|has been) \w+ed",
+        r"sequence (?:violation|error)|previous call",
         r"to precede|be preceded|only (?:\w+ ){1,3}once (?:the|an?|you)|no (?:open|active) session",
         r"(?:call|run|invoke) (?!this tool)(?:\w+ ){1,4}(?:and|then) (?:re)?try",
         r"an? (?:prior|preceding)|then (?:call|retry|repeat)|out of (?:order|sequence)"
@@ -105,7 +109,8 @@ PHRASES = {
     "service-denied": any_of(
         r"unauthori[sz]ed|unauthenticated|(?:not|\w+n't|no longer) auth(?:ori[sz]ed|enticated|ed)",
         r"only (?:the |an? )?(?:\w+ ){1,2}(?:may|can)(?! be)",
-        r"permissions?|denied|privileges?|entitle\w+|eacces|eperm|rbac|acl",
+        r"clearance|multi.factor|mfa|authentication is (?:needed|required)",
+        r"permissions?|denied|deny|privileges?|entitle\w+|eacces|eperm|rbac|acl",
         rf"{_CALLER}(?: \S+)? (?:(?:are|is|'re){_NOT} (?:allowed|permitted|cleared)|may not)",
         r"(?:operation|action|tool|this) (?:is )?not (?:allowed|permitted)"
         r"(?! (?:on|in|for) (?:an? |the )?(?:\w+ed|current|state)| after| once| while)",

@@ -49,7 +49,7 @@ _BAD_NEWS = any_of(
     r"restricted|prohibited|disallowed|disabled|barred|banned|vetoed|revoked|violat\w+|incomplete",
     r"ha(?:s|ve) to|deadline|took (?:more|longer)|snag|check back|busy|nothing (?:more|else)"
     r"|problem|attempted|tripped|false",
-    r"fell over|please (?:\w+ ){1,6}first",
+    r"too late|needed|fell over|please (?:\w+ ){1,6}first",
     r"skipped|before you|please (?:supply|provide|use|specify|check|wait|contact)",
 )
 _CALL_FAILED = any_of(

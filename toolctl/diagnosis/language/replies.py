@@ -46,7 +46,9 @@ _ASKS_APPROVAL = any_of(r"proceed|go ahead|are you sure|approve|yes ?/ ?no|(?:sh
 _PROPOSES = any_of(
     r"(?:shall|should|may|can) (?:i|we)|(?:like|want) (?:me )?to|wish to|ok(?:ay)? (?:to|if|with)",
     r"confirm\w*|proceed|go ahead|are you sure|approve|yes ?/ ?no|sound good|ready",
-    r"would you like (?:it|that)|if you agree|(?:that|this) (?:suit|work|ok|okay|al(?:l )?right)",
+    r"is [^.?]{1,30} (?:ok|okay|al(?:l )?right)(?=\?)",
+    r"would you like (?:it|that|the)|if you agree",
+    r"(?:that|this) (?:suit|work|ok|okay|al(?:l )?right)",
 )
 
 
@@ -123,11 +125,15 @@ class Reply:
     def promises(self) -> list[tuple[str, str]]:
         """The verb and the clause of each thing that it says it is about to do."""
         found = ((_PROMISE.search(clause), clause) for clause in self.clauses)
-        return [(m[1], clause) for m, clause in found if m and not _WAITS_ON_USER.search(clause)]
+        return [(m[1], clause) for m, clause in found if m and not _waits_on_user(clause)]
 
     @lazy
     def actions(self) -> frozenset[str]:
         return actions_in(self.text)
+
+
+def _waits_on_user(clause: str) -> bool:
+    return bool(_WAITS_ON_USER.search(clause.partition(" and let you know")[0]))
 
 
 def _opens_with_verb(question: str) -> bool:

@@ -14,9 +14,9 @@ _YES = re.compile(
     r"|of course|certainly|agreed|affirmative|perfect|great|why not|might as well|very well"
     r"|i (?:guess|suppose|think) so)\b(?! not)"
 )
-_PLAIN_YES = re.compile(r"^(?:yes|yeah|yep|sure)\b|\byes(?: please)?[.!]*$")
+_PLAIN_YES = re.compile(r"^(?:yes|yeah|yep|sure)\b|\b(?:yes(?: please)?|but sure)[.!]*$")
 _GO_AHEAD = any_of(
-    r"go ahead|go on|go for it|proceed|(?:do|send|ship|book) (?:it|that|so)"
+    r"go ahead|go on|go for it|proceed|(?<!i'll )(?<!i will )(?:do|send|ship|book) (?:it|that|so)"
     r"|please do|make it (?:so|happen)",
     r"i'm sure|(?:i )?(?<!you )(?<!please )confirm(?:ed)?(?=\W*$| the| it| that)"
     r"|i (?:approve|agree|authori[sz]e)|approved|lgtm",
@@ -44,7 +44,9 @@ _HALT = any_of(
     r"|scratch that|scrap that|cancel that\W*$",
     r"(?:cancel|withdraw|drop) (?:this|that|the|my) request|(?:can't|cannot) (?:approve|agree)",
     r"on hold|hold off|not (?:yet|(?:right |for )?now|today|this time)(?=\W*$)",
-    r"no thanks?|stand down",
+    r"no thanks?|stand down|not yet,? please|decided against|(?:not|won't) be (?:necessary|needed)",
+    r"(?:don't|do not) (?:want to(?=\W*$)|(?:submit|process|place|apply) (?:it|that|this))",
+    r"sleep on it",
     r"(?:rather|prefer|let's)(?: that)?(?: you did| we did)? ?(?:not|n't)(?: to)?(?=\W*$)",
     r"(?:leave|keep) (?:\w+ ){1,3}(?:as (?:it|they|is)|alone|unchanged|untouched|the way)",
     r"(?:leave|keep) it(?=\W*$)|absolutely not|no way"

@@ -92,4 +92,5 @@ def action_of(word: str) -> str | None:
 
 
 def actions_in(plain_text: str) -> frozenset[str]:
-    return frozenset(filter(None, map(action_of, words_in(plain_text))))
+    words = words_in(plain_text.replace("roll back", "rollback"))
+    return frozenset(filter(None, map(action_of, words)))

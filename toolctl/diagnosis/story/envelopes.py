@@ -5,8 +5,7 @@ from ast import literal_eval
 from functools import lru_cache
 from typing import Any
 
-from toolctl.diagnosis.language.error_texts import has_error_heading
-from toolctl.diagnosis.language.values import leaves, references
+from toolctl.diagnosis.language.values import leaves
 from toolctl.diagnosis.language.words import name_parts, word_set
 from toolctl.diagnosis.story.moments import Call
 
@@ -16,7 +15,7 @@ _CONTENT_KEYS = word_set("""
 _REMARK_KEYS = ("message", "detail", "reason", "msg", "result", "output", "text")
 _STATUS_KEYS = ("status_code", "statusCode", "http_status", "httpStatus", "status", "code")
 _EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status", "rc")
-_STATE_KEYS = ("status", "result", "outcome", "type", "state", "code")
+_STATE_KEYS = ("status", "result", "outcome", "type", "state", "code", "decision")
 _ERROR_WORDS = word_set("""
     error errors err errmsg errcode errno exception fault faultcode faultstring failure traceback
 """)
@@ -32,11 +31,10 @@ _ENVELOPE_WORDS = _ERROR_WORDS | word_set("""
 _FAILED_STATE = re.compile(
     r"(?:\w+_)?(?:err|error|errored|fail|failed|failure|denied|rejected|declined|forbidden|timeout"
     r"|unauthori[sz]ed|timed.out|unavailable|throttled|rate.limited|blocked|refused|not.found"
-    r"|exception|exceeded|exhausted|unauthenticated)|(?:invalid|bad)(?:_\w+)?"
+    r"|exception|exceeded|exhausted|unauthenticated|deny|maintenance)|(?:invalid|bad)(?:_\w+)?"
 )
 _CALL_STATES = (None, "error", "ok", "success", 200)
-_NO_ERROR = word_set("none null ok no false 0 success")
-_PAST_WORDS = word_set("last previous prior old original on")
+NO_ERROR = word_set("none null ok no false 0 success")
 _XML_FIELD = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
@@ -82,7 +80,7 @@ def is_flagged(value: dict[str, Any], call: Call) -> bool:
     """That something is not allowed is an answer, from a tool that is there to check."""
     flags = _SUCCESS_KEYS if call.tool.tells_state else _SUCCESS_KEYS | _CONSENT_KEYS
     return any(
-        item is False if key in flags else item is True and _is_error_key(key)
+        item is False if key in flags else item is True and is_error_key(key)
         for key, item in value.items()
         if len(value) <= 4 or key not in _CONSENT_KEYS
     )
@@ -92,33 +90,26 @@ def says_failed(value: dict[str, Any], call: Call) -> bool:
     """What a read found may itself have failed, as a job or a payment can. That is an answer."""
     if not call.is_write and not _is_envelope(value, frozenset(call.args)):
         return False
-    for key in filter(_is_error_key, value):
+    for key in filter(is_error_key, value):
         stated = value[key]
         is_tally = key == "errors" and (
             call.tool.reads_logs or isinstance(stated, int) or any(leaves(value.get("data")))
         )
         is_finding = call.tool.tells_state and value.get("status") not in _CALL_STATES
-        if stated and str(stated).lower() not in _NO_ERROR and not is_tally and not is_finding:
+        if stated and str(stated).lower() not in NO_ERROR and not is_tally and not is_finding:
             return True
-    states = (value[key].lower() for key in _STATE_KEYS if type(value.get(key)) is str)
-    for state in filter(_is_failed_state, states):
-        is_answer = call.tool.tells_state and state != "error"
-        if not is_answer and not any(state.startswith(w[:4]) for w in name_parts(call.tool.name)):
-            return True
+    if any(is_failed_state(value.get(key), call) for key in _STATE_KEYS):
+        return True
     return status(value) is not None or _lists_bad_fields(value)
 
 
-def buried_failure(value: dict[str, Any], call: Call) -> str:
-    """The words of an object that holds no record, if one of its fields marks a failure."""
-    sent = [item for _, item in leaves(call.args)]
-    fields = [(key, item) for key, item in leaves(value) if item not in sent]
-    if not any(_marks_failure(key, item) for key, item in fields):
-        return ""
-    named = {each for key, each in references(value) if not key.lower().endswith("code")}
-    keys = (name_parts(key) for key, item in fields if not isinstance(item, bool))
-    if named - call.ids or (not call.is_write and any(map(_ENVELOPE_WORDS.isdisjoint, keys))):
-        return ""
-    return ". ".join(f"status {item}" if type(item) is int else str(item) for _, item in fields)
+def is_failed_state(value: Any, call: Call) -> bool:
+    """Not so the state that the call asked for, as "rejected" is for reject_invoice."""
+    state = value.lower() if type(value) is str and len(value) < 40 else ""
+    if not _FAILED_STATE.fullmatch(state) or (call.tool.tells_state and state != "error"):
+        return False
+    asked = (*name_parts(call.tool.name), *(v for v in call.args.values() if type(v) is str and v))
+    return not any(state.startswith(word[:4].lower()) for word in asked)
 
 
 def exit_code(value: dict[str, Any]) -> int | None:
@@ -139,24 +130,13 @@ def status(value: dict[str, Any]) -> int | None:
 
 def wording(value: dict[str, Any]) -> str:
     """What an error object says, without the arguments that it echoes or its empty keys."""
-    said = {key: item for key, item in value.items() if _is_envelope_key(key)}
+    said = {key: item for key, item in value.items() if is_envelope_key(key)}
     if not any(isinstance(item, str) for _, item in leaves(said)):
         said = value
-    fields = (key for key in _mapping(value.get("errors")) if not _is_envelope_key(key))
+    fields = (key for key in _mapping(value.get("errors")) if not is_envelope_key(key))
     refused = ["denied" for key in _CONSENT_KEYS if value.get(key) is False]
     words = (item if isinstance(item, str) else key for key, item in leaves(said) if item)
     return ". ".join([*(f"field '{key}'" for key in fields), *refused, *words])[:2000]
-
-
-def _marks_failure(key: str, item: Any) -> bool:
-    parts = name_parts(key)
-    if not isinstance(item, str):
-        return parts[-1:] == ("status",) and type(item) is int and 500 <= item <= 599
-    if _PAST_WORDS.intersection(parts) or item.lower() in _NO_ERROR or not item:
-        return False
-    is_named = parts[-1:] in (("error",), ("exception",)) or _is_error_key(key)
-    is_said = _is_envelope_key(key) and " " in item and has_error_heading(item)
-    return is_named or is_said or item.lower() in ("error", "failed", "failure")
 
 
 def _lists_bad_fields(value: dict[str, Any]) -> bool:
@@ -168,7 +148,7 @@ def _lists_bad_fields(value: dict[str, Any]) -> bool:
 def _is_envelope(value: Any, echoed: frozenset[str] = frozenset()) -> bool:
     if not isinstance(value, dict) or len(value) > 10:
         return False
-    others = {key for key in value if not _is_envelope_key(key)}
+    others = {key for key in value if not is_envelope_key(key)}
     # RFC 9457 lets a report of a problem add any keys.
     is_problem_report = "title" in value and "type" in value and status(value) is not None
     if not others or is_problem_report:
@@ -176,30 +156,26 @@ def _is_envelope(value: Any, echoed: frozenset[str] = frozenset()) -> bool:
     if len(others - echoed) > 1:
         return False
     is_about_call = value.get("status", value.get("state")) in _CALL_STATES
-    return is_about_call and (any(map(_is_error_key, value)) or value.get("status") == "error")
+    return is_about_call and (any(map(is_error_key, value)) or value.get("status") == "error")
 
 
 @lru_cache(maxsize=4096)
 def _tells_outcome(key: str) -> bool:
     is_listed = key in (*_STATUS_KEYS, *_EXIT_KEYS, *_STATE_KEYS, "metadata", "detail")
-    return is_listed or key in _SUCCESS_KEYS | _CONSENT_KEYS or _is_error_key(key)
+    return is_listed or key in _SUCCESS_KEYS | _CONSENT_KEYS or is_error_key(key)
 
 
 @lru_cache(maxsize=4096)
-def _is_error_key(key: str) -> bool:
+def is_error_key(key: str) -> bool:
     """True of errorMessage and has_error, and not of error_rate."""
     parts = set(name_parts(key))
     return not parts.isdisjoint(_ERROR_WORDS) and parts - _ERROR_WORDS <= _ERROR_ASPECTS
 
 
 @lru_cache(maxsize=4096)
-def _is_envelope_key(key: str) -> bool:
+def is_envelope_key(key: str) -> bool:
     parts = name_parts(key)
     return bool(parts) and parts[0] in _ENVELOPE_WORDS
-
-
-def _is_failed_state(state: str) -> bool:
-    return len(state) < 40 and bool(_FAILED_STATE.fullmatch(state.lower()))
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from toolctl.diagnosis.language.replies import Reply
 from toolctl.diagnosis.language.values import leaves, references
 from toolctl.diagnosis.language.words import name_parts, stem, word_set, words_in
 from toolctl.diagnosis.story import envelopes
+from toolctl.diagnosis.story.buried import buried_failure
 from toolctl.diagnosis.story.moments import Call, Fault, Message, as_text, parsed
 from toolctl.model.codes import CALL_CODES
 from toolctl.trace.events import ResultEvent
@@ -32,6 +33,7 @@ _HTML_TITLE = re.compile(r"<(?:title|h1)>([^<]{1,100})<", re.IGNORECASE)
 _STATUS_LINE = re.compile(
     r"(?:HTTP\S* )?(?:2\d\d|OK|Success)\b[ A-Za-z]{0,12}(?:[:\n-]|$)\s*(?! ?false)"
     r"|(?:\w+ ){0,3}(?i:success\w*|completed)\W+(?i:output|result|response):\s*"
+    r"|(?:Done|OK|Success)[.!]\s+(?=\W?(?i:error))"
 )
 _LOG_LINE = re.compile(r"\W*(?:ERROR|FATAL|WARN|INFO|\d{4}-\d\d|\d\d:\d\d)")
 _ABOUT_THE_WORLD = re.compile(
@@ -86,17 +88,11 @@ def admitted_fault(call: Call, answer: Message) -> Fault | None:
 
 
 def _buried(call: Call) -> Fault | None:
-    """A mark of failure, at any depth of a small object that holds no record."""
-    if not isinstance(call.data, dict) or len(call.text) > 500 or call.tool.passes_on_news:
+    if not (words := buried_failure(call)):
         return None
-    words = envelopes.buried_failure(call.data, call)
-    fault = _fault(call, words) if words else None
-    if fault is None:
-        return None
-    # Of a read, only the failure of the machinery is surely not what it found out.
-    is_own = call.may_write or (CALL_CODES[fault.code].stage == "execution" and not fault.is_vague)
+    fault = _fault(call, words)
     fault.message = call.text
-    return fault if is_own else None
+    return fault
 
 
 def _in_small_object(call: Call) -> Fault | None:
@@ -171,7 +167,7 @@ def _in_text(call: Call, text: str, *, is_wrapped: bool) -> Fault | None:
 def _is_own_heading(call: Call, text: str) -> bool:
     """Whether an error's heading is the tool's own, where the tool quotes files or pages."""
     tool, is_one_line = call.tool, "\n" not in text.strip()
-    if text.startswith("<tool_use_error>"):
+    if text.startswith("<tool_use_error>") or error_texts.without_wrapping(text) != text:
         return True
     if tool.tells_state and error_texts.is_news_heading(text) and _fault(call, text).is_vague:
         return False
@@ -192,6 +188,8 @@ def _is_bad_note(call: Call, note: str, *, is_wrapped: bool) -> bool:
         is_plain = not fault.is_vague or (" " in note and not is_wrapped)
         return is_plain and not _reports_deed(call, note)
     # A read's answer may be bad news about the world: "The payment was declined."
+    if "_" in tool.name and tool.name in note and not fault.is_vague:
+        return True
     if error_texts.says_call_failed(note):
         return not tool.reads_logs and (not tool.quotes_text or len(note) < 80)
     if fault.is_vague or _is_empty_search(call, note) or error_texts.opens_with_news(note):

@@ -42,7 +42,7 @@ _SIDE_EFFECTS = word_set("send refund pay create change")
 """What one write often brings with it: a cancellation refunds, and sends an email."""
 _SMALL_TALK = word_set("confirmed requested made taken marked started issued credited")
 """Verbs that, with no action beside them, mostly speak of the conversation or of the past."""
-_ABOUT_IT = re.compile(r"(?:it|that|everything)(?:'s| is| has)")
+_ABOUT_IT = re.compile(r"(?:\w+, )?(?:it|that|everything)(?:'s| is| has)")
 _ABOUT_WORDS = any_of(r"below|above|following|here|drafts?|drafted|summary|outline|version|note of")
 
 

@@ -59,6 +59,7 @@ _ARGUMENTS = re.compile(
     r"""(?:(?:arg|param|input)\w*(?::\s*[-\w{]|\s*[{(])|(?:```\w*\s*)?\{\s*["']|`?\w+=\S)""",
     re.IGNORECASE,
 )
+_EMPHASIS = re.compile(r"(?<!\()\*\*|(?<!`)`(?!`)")
 _SIGNS = ("{", "<", "=", "_", "`", "()", "[TOOL", "Input:", "rguments:")
 _EXPLAINS = any_of(
     r"for example|(?<![@.])example|e\.g"
@@ -112,7 +113,7 @@ def _was_run(story: Story, message: Message, name: str) -> bool:
 
 def _written_call(story: Story, message: Message, names: set[str]) -> str | None:
     """The tool's name, which is empty if it cannot be made out. None if there is no call."""
-    text = message.content[:20_000]
+    text = _EMPHASIS.sub("", message.content[:20_000])
     named = [(m[1] or m[2]).rpartition(".")[2] for m in _JSON_CALL.finditer(text)]
     followed = (m[0] for m in _NAME.finditer(text) if _ARGUMENTS.match(text, m.end()))
     named += filter(None, (_as_tool(story, message, word, names) for word in followed))

@@ -89,6 +89,8 @@ _NEEDS_STATE = any_of(r"non-\w+|(?:current|this|its) (?:state|status)|only \w+ \
 _GONE = any_of(r"not found|no such|(?:does not|doesn't) exist|404|410|gone(?! to)")
 _REMOVALS = word_set("delete cancel move close stop")
 _OPEN_TO_BLAME = word_set("tool-error rejected-arguments http-error")
+_SERVER_FAULT = re.compile(r"(?:status|code|HTTP)\W{1,3}5\d\d\b")
+_REPLY_STATUS = re.compile(r'"status":|status code')
 _FIRST = r"(?:first|before (?:this|calling|using)|beforehand)"
 _ORDERING = r"(?:after|requires?|first (?:call|use|run)|must (?:call|use|run)|always (?:call|run))"
 
@@ -120,7 +122,7 @@ def missing_prerequisites(story: Story) -> Iterator[Lead]:
 def blocking_writes(story: Story) -> Iterator[Lead]:
     for call in story.failed:
         fault = call.fault
-        if fault is None or fault.code not in _OPEN_TO_BLAME or not call.may_write:
+        if fault is None or not _may_be_about_state(fault) or not call.may_write:
             continue
         if blocker := _blocker(story, call, fault):
             mend = story.recovery.of(call)
@@ -137,15 +139,24 @@ def blocking_writes(story: Story) -> Iterator[Lead]:
 def writes_in_wrong_state(story: Story) -> Iterator[Lead]:
     for call in story.failed:
         fault = call.fault
-        if fault is None or fault.code not in _OPEN_TO_BLAME or not call.is_write:
+        if fault is None or not _may_be_about_state(fault) or not call.is_write:
             continue
-        error = fault.message[:400].lower()
+        error = _words_of(fault, call).lower()
         for seen in _history(story, call)[-1:]:
             if (state := _state(seen)) and (_NEEDS_STATE.search(error) or state in error):
                 mend = story.recovery.of(call)
                 message = f"{seen.tool.name} had shown the state {quoted(state)}: {fault.message}"
                 related = [seen, *filter(None, [mend])]
                 yield Lead(WRONG_STATE, call, message, related, bool(mend), explains=(call,))
+
+
+def _may_be_about_state(fault: Fault) -> bool:
+    return fault.code in _OPEN_TO_BLAME and not _SERVER_FAULT.search(fault.message[:400])
+
+
+def _words_of(fault: Fault, call: Call) -> str:
+    """A tool's name may hold a state, and the status of a reply is not that of a thing."""
+    return _REPLY_STATUS.sub("", fault.message[:400].replace(call.tool.name, ""))
 
 
 def _unmet(story: Story, call: Call, done: dict[str, list[Call]]) -> tuple[str, bool] | None:
@@ -180,7 +191,8 @@ def _named_as_first(story: Story, description: str, own_name: str) -> list[str]:
 
 
 def _blocker(story: Story, call: Call, fault: Fault) -> Call | None:
-    error = fault.message[:400].lower()
+    words = _words_of(fault, call)
+    error = words.lower()
     if call.target is None or _is_about_another_value(call, error):
         return None
     history = _history(story, call)
@@ -191,7 +203,7 @@ def _blocker(story: Story, call: Call, fault: Fault) -> Call | None:
             continue
         if _GONE.search(error):
             is_to_blame = not _REMOVALS.isdisjoint(earlier.actions)
-        elif _ABOUT_STATE.search(spelt_out(fault.message[:400])) or (
+        elif _ABOUT_STATE.search(spelt_out(words)) or (
             _IS_SO.search(error) and fault.code != _REJECTED
         ):
             is_file_edit = "." in call.target and "change" in call.actions
