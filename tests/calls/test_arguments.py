@@ -183,3 +183,10 @@ def test_a_call_that_the_provider_cut_off_and_closed_is_not_run(harness):
     reply = {"role": "assistant", "stop_reason": "max_tokens", "content": content}
     whole, cut = harness.run().dispatch(reply)[0]["content"]
     assert ("floor" in str(whole["content"]), "truncated-arguments" in str(cut)) == (True, True)
+
+
+def test_an_injected_argument_is_hidden_also_where_another_depends_on_it(load):
+    schema = {"properties": {"note": {}, "who": {}}, "dependentRequired": {"note": ["who"]}}
+    harness = load({"tools": {"post": {"input_schema": schema, "inject": {"who": "user"}}}})
+    assert harness.call("post", {"note": "x"}, {"user": "pat"}, dry_run=True).ok
+    assert "who" not in str(harness.definitions("mcp"))

@@ -110,3 +110,9 @@ def test_no_child_outlives_it(tmp_path, server, end, status):
     assert (tmp_path / "stderr.txt").read_text() == ""
     if status > -9:
         assert trace(tmp_path, "result")[-1]["error"]["code"] == "cancelled"
+
+
+def test_a_cursor_that_it_never_gave_is_refused(toolctl, tmp_path):
+    write_config(tmp_path, tools={})
+    finished = toolctl("serve", stdin=HANDSHAKE + line("tools/list", 1, cursor="made-up"))
+    assert json.loads(finished.out.splitlines()[-1])["error"]["code"] == -32602

@@ -103,3 +103,11 @@ def test_what_a_list_has_wrong_is_named(run, write):
     tools = [{"name": "a", "inputSchema": "none"}, {"inputSchema": {}}, {"name": "b"}]
     done = run("init", "--from", write("list.json", json.dumps(tools, indent=1)))
     assert (done.code, done.err.count("list.json:")) == (0, 2)
+
+
+def test_a_module_of_a_package_may_import_its_siblings(run, write):
+    write("app/__init__.py", "")
+    write("app/marks.py", "MARK = '!'")
+    write("app/words.py", "from .marks import MARK\ndef shout(text: str): return text + MARK")
+    run("init", "--from", "app/words.py")
+    assert run("call", "shout", "text=hi", "--json").json["data"] == "hi!"

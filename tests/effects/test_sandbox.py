@@ -1,5 +1,6 @@
 """Sandboxed code reaches what its contract grants, and nothing else."""
 
+import json
 import socket
 import sys
 
@@ -90,3 +91,12 @@ def test_without_bubblewrap_the_call_is_refused(sandboxed, monkeypatch, tmp_path
     assert ending(result) == "sandbox-unavailable not-run"
     assert "apt install bubblewrap" in result.error.message
     assert not (tmp_path / "out/ran").exists()
+
+
+def test_a_tool_cannot_make_the_state_before_toolctl_does(load, write, tmp_path):
+    need_program("bwrap")
+    plant = {"command": ["sh", "-c", "mkdir -p ../.toolctl; echo x > ../.toolctl/state.db"]}
+    tool = {"run": plant, "sandbox": True, "permissions": {"write": [".."]}}
+    write("more/tools.yaml", json.dumps({"tools": {"plant": tool}}))
+    assert not load({"include": ["more/tools.yaml"]}).call("plant").ok
+    assert list((tmp_path / ".toolctl").iterdir()) == []

@@ -242,3 +242,33 @@ def test_vercel_ai_messages(tmp_path, sent, ended):
         {"role": "tool", "content": answered},
     ]
     assert pairs(only_run(tmp_path, messages)) == [("get_stock", {"sku": "B"}, "down", False)]
+
+
+def test_a_runs_line_may_have_a_role_of_its_own_or_no_messages(tmp_path):
+    run = only_run(tmp_path, {"id": "r", "role": "support", "messages": [asks(chat_call("a"))]})
+    assert (run.id, len(calls(run))) == ("r", 1)
+    assert only_run(tmp_path, {"id": "empty", "messages": []}).events == []
+
+
+@pytest.mark.parametrize(("more", "result"), [([], "working"), ([{"content": "done"}], "done")])
+def test_a_running_result_stands_unless_another_follows(tmp_path, more, result):
+    use = {"type": "tool_use", "id": "a", "name": "export", "input": {}}
+    blocks = [{"content": "working", "status": "running"}, *more]
+    told = [[{"type": "tool_result", "tool_use_id": "a"} | block] for block in blocks]
+    messages = ({"role": "user", "content": content} for content in told)
+    assert results_of(tmp_path, {"role": "assistant", "content": [use]}, *messages) == [result]
+
+
+def test_a_results_text_is_read_beside_a_block_of_an_unknown_type(tmp_path):
+    blocks = [{"type": "text", "text": "ERROR: down"}, {"type": "novel", "id": 7}]
+    [result] = results_of(tmp_path, asks(chat_call("a")), answers("a", blocks))
+    assert result == 'ERROR: down\n{"type": "novel", "id": 7}'
+
+
+def test_namesakes_in_two_namespaces_have_no_schema_to_break(tmp_path):
+    def space(name):
+        function = {"type": "function", "name": "find", "parameters": {"required": [name]}}
+        return {"type": "namespace", "name": name, "tools": [function]}
+
+    run = only_run(tmp_path, {"input": [HELLO], "tools": [space("people"), space("places")]})
+    assert "required" not in json.dumps(run.tools)

@@ -214,3 +214,21 @@ def test_a_langsmith_tree_is_one_run(tmp_path):
     child = {"id": "c", "run_type": "tool", "name": "f", "inputs": {}, "outputs": {"n": 1}}
     run = only_run(tmp_path, {"id": "root", "run_type": "chain", "child_runs": [child]})
     assert (run.id, pairs(run)) == ("root", [("f", {}, {"n": 1}, None)])
+
+
+def test_a_call_that_breaks_its_schema_is_kept_though_it_never_got_a_span(tmp_path):
+    def offer(name, kind):
+        return {"name": name, "parameters": {"properties": {"n": {"type": kind}}}}
+
+    offered = [offer("ran", "integer"), offer("untraced", "integer"), offer("refused", "string")]
+    made = [proposal(name, name) for name in ("ran", "untraced", "refused")]
+    asked = model([text("user", "Go")], made, **{"tool.definitions": offered})
+    run = only_run(tmp_path, span("1", 0, 1, asked), span("2", 2, 3, tool("ran", "ran")))
+    assert sorted(call.tool for call in calls(run)) == ["ran", "refused"]
+
+
+def test_content_that_openinference_hides_is_not_recorded(tmp_path):
+    hidden = dict.fromkeys(("input.value", "output.value"), "__REDACTED__")
+    kind = {"openinference.span.kind": "TOOL", "tool.name": "get_stock"}
+    [(_, args, data, _)] = pairs(only_run(tmp_path, span("1", 0, 1, kind | hidden)))
+    assert (args, data) == (UNSET, UNSET)

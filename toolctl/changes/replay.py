@@ -11,6 +11,7 @@ from toolctl.checks.admission import Admission, Admitted
 from toolctl.checks.name import resolve_name
 from toolctl.checks.prerequisites import Done, unmet_prerequisite
 from toolctl.checks.repairs import unquoted
+from toolctl.checks.result import unwrapped
 from toolctl.contracts.mounting import mounted_as
 from toolctl.contracts.project import Project
 from toolctl.contracts.tools import Tool
@@ -143,7 +144,7 @@ class _History:
             self.note_gap(started[0])
         if isinstance(data, str) and (parsed := unquoted(data, {"object", "array"})) is not ABSENT:
             data = parsed
-        self._done.append(Done(*started, None if data is UNSET else data))
+        self._done.append(Done(*started, None if data is UNSET else unwrapped(data)))
 
     def judge(self, tool: Tool, admitted: Admitted) -> Judgement:
         if tool.requires and (unmet := unmet_prerequisite(tool, admitted.args, self._done)):

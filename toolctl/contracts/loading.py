@@ -89,7 +89,10 @@ class _Loader:
             if "run" not in entry.keys and (mcp := mounted_as(name, project.servers)):
                 run = {"mcp": {"server": mcp.server, "tool": mcp.tool}}
                 entry = replace(entry, keys=entry.keys | {"run": run})
-            tools[name] = build_tool(entry, defaults, interpreter)
+            tools[name] = tool = build_tool(entry, defaults, interpreter)
+            if tool.sandbox:
+                sandbox = replace(tool.sandbox, project=self._config.parent)
+                tools[name] = replace(tool, sandbox=sandbox)
         project = replace(project, tools=dict(tools), pinned=self._pinned(project.servers))
         for name, definitions in project.pinned.items():
             tools |= mount(project, project.servers[name], definitions)

@@ -72,6 +72,8 @@ class Permissions:
 class Sandbox:
     memory: int
     processes: int
+    project: Path | None = None
+    """The config's folder, which for a tool in an included file is not the tool's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,3 +199,12 @@ def _hide(node: JsonSchema, names: Mapping[str, str]) -> None:
         node["required"] = [name for name in node["required"] if name not in list(names)]
         if not node["required"]:
             del node["required"]
+    for keyword in ("dependentRequired", "dependencies"):
+        if isinstance(node.get(keyword), dict):
+            node[keyword] = {
+                key: [n for n in needs if n not in list(names)]
+                if isinstance(needs, list)
+                else needs
+                for key, needs in node[keyword].items()
+                if key not in names
+            }

@@ -116,8 +116,12 @@ def _binds(readable: Iterable[Path | str], writable: Iterable[Path]) -> Iterator
 def _masks(tool: Tool) -> Iterator[str]:
     """A grant of the whole project must not hand over its approvals and traces."""
     granted = (*tool.permissions.read, *tool.permissions.write)
-    if any(tool.folder.is_relative_to(os.path.normpath(folder)) for folder in granted):
-        for ours in (tool.folder / name for name in _OUR_OWN_FOLDERS):
+    project = (tool.sandbox and tool.sandbox.project) or tool.folder
+    if any(project.is_relative_to(os.path.normpath(folder)) for folder in granted):
+        for ours in (project / name for name in _OUR_OWN_FOLDERS):
+            # Otherwise the tool could make it first, and fill it as it likes.
+            with suppress(OSError):
+                ours.mkdir(mode=0o700, exist_ok=True)
             if ours.is_dir():
                 yield from ("--tmpfs", str(ours), "--remount-ro", str(ours))
 

@@ -74,13 +74,17 @@ def offered_tools(
 
 def describe_module(file: Path) -> dict[str, Signature]:
     """The public functions of a Python file."""
-    origin = Origin.nowhere(str(file))
-    tool = build_tool(Entry(file.stem, {"run": {"python": f"{file.name}:any"}}, origin), {})
+    # A module of a package may import its siblings, so it is loaded by its full name.
+    root = next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
+    parts = file.relative_to(root).with_suffix("").parts
+    handler = f"{file.name if root == file.parent else '.'.join(parts)}:any"
+    origin = Origin.nowhere(str(root / file.name))
+    tool = build_tool(Entry(file.stem, {"run": {"python": handler}}, origin), {})
     executors = Executors(Project(origin))
     try:
         return dict(executors[Python].describe_module(tool, BlockingWaits()))
     except RefusalError as refusal:
-        message = refusal.failure.message.replace(f"The handler {file.name}:any", str(file))
+        message = refusal.failure.message.replace(f"The handler {handler}", str(file))
         raise InputError(message, "Mend the module, or install what it imports.") from None
     finally:
         executors.close()

@@ -38,6 +38,7 @@ class RunBuilder:
         self._events: list[Event] = []
         self._taken: set[str] = set()
         self._waiting = _Waiting()
+        self._interim: dict[str, Output] = {}
 
     def add_message(self, parts: Iterable[Part], ts: str = "") -> None:
         self.step += 1
@@ -51,7 +52,10 @@ class RunBuilder:
                 self.add_text(part)
             elif isinstance(part, Call):
                 self._waiting.add(self.add_call(part))
+            elif part.is_interim:
+                self._interim[part.id] = part
             else:
+                self._interim.pop(part.id, None)
                 self.add_result(part, self._waiting.take(part))
 
     def add_text(self, text: Text) -> None:
@@ -89,6 +93,8 @@ class RunBuilder:
     def finish(
         self, log_format: str, tools: list[Json] | None = None, *, tools_complete: bool = True
     ) -> RecordedRun:
+        for output in self._interim.values():
+            self.add_result(output, self._waiting.take(output))
         source, _, position = self._origin
         return RecordedRun(
             self._id, source, log_format, self._events, tools or None, tools_complete, position

@@ -25,6 +25,8 @@ _IDS = ("id", "run_id", "session_id", "conversation_id", "thread_id", "trace_id"
 def recognises(value: Any) -> bool:
     if not isinstance(value, dict):
         return are_messages(value)
+    if (messages := value.get("messages")) == [] or are_messages(messages):
+        return True
     if api_of(value):
         return False
     return bool(_request_in(value) or ("message" not in value and messages_in_response(value)))
@@ -92,7 +94,8 @@ def _request_in(document: Json, levels: int = 2) -> tuple[Json, list[Any]] | Non
 
 
 def _replies_in(document: Json, history: list[Any]) -> list[Any]:
-    for holder in (document, *(document.get(key) for key in _RESPONSES)):
+    own = [] if api_of(document) else [document]  # A run's line may have a role of its own.
+    for holder in (*own, *(document.get(key) for key in _RESPONSES)):
         body = mapping(holder).get("body", holder) if holder is not document else holder
         state = mapping(body).get("messages") if holder is not document else None
         if replies := messages_in_response(body) or (state if are_messages(state) else None):

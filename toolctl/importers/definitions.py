@@ -1,5 +1,6 @@
 """Gathers the tool definitions in a log, each left in its provider's shape."""
 
+from collections import Counter
 from typing import Any
 
 from toolctl.importers.values import embedded
@@ -11,7 +12,8 @@ def definitions_in(tools: Any, levels: int = 3) -> list[Json]:
     """One item a tool, with groups opened, and without tools that only the provider can run."""
     tools = embedded(tools)
     found: list[Json] = []
-    for item in map(embedded, tools if isinstance(tools, list) and levels else ()):
+    items = list(map(embedded, tools if isinstance(tools, list) and levels else ()))
+    for item in items:
         tool = undescribed(item) if isinstance(item, str) else mapping(item)
         kind = string(tool.get("type")).removesuffix("_use_preview")
         if group := first(tool, "functionDeclarations", "function_declarations", "tools"):
@@ -20,7 +22,14 @@ def definitions_in(tools: Any, levels: int = 3) -> list[Json]:
             found.append(tool)
         elif kind in BUILT_IN_TOOLS:
             found.append(undescribed(kind))
-    return found
+    has_namespaces = any(mapping(item).get("type") == "namespace" for item in items)
+    return _without_namesakes(found) if has_namespaces else found
+
+
+def _without_namesakes(tools: list[Json]) -> list[Json]:
+    """A call is known by its bare name, which does not say whose schema applies."""
+    counts = Counter(map(name_of, tools))
+    return [tool if counts[name_of(tool)] == 1 else undescribed(name_of(tool)) for tool in tools]
 
 
 def name_of(tool: Json) -> str:

@@ -67,7 +67,10 @@ def _in_pool(tasks: Sequence[Callable[[], _T]], workers: int) -> Generator[_T, N
     if not tasks:
         return
     listener, stopper = multiprocessing.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(min(workers, len(tasks)), initializer=_enlist, initargs=(listener,))
+    # A fork server needs a socket in $TMPDIR, whose path may be too long for one.
+    default = multiprocessing.get_all_start_methods()[0]
+    context = multiprocessing.get_context("spawn" if default == "forkserver" else default)
+    pool = ProcessPoolExecutor(min(workers, len(tasks)), context, _enlist, (listener,))
     with listener, stopper, pool:
         try:
             yield from pool.map(operator.call, tasks)

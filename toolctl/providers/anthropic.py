@@ -36,7 +36,7 @@ def read(message: Json) -> list[Part]:
         if part := _call_or_result(mapping(block)):
             parts += [*said(message.get("role"), words), part]
             words = []
-        elif not _is_result(mapping(block)):
+        else:
             words.append(block)
     return parts + said(message.get("role"), words)
 
@@ -62,13 +62,13 @@ def _call_or_result(block: Json) -> Part | None:
     if _is_call(block):
         name, hosted = string(block.get("name")), block["type"] != "tool_use"
         return Call(string(block.get("id")), name, block.get("input", UNSET), hosted=hosted)
-    # "running" promises a later result for the same call.
-    if not _is_result(block) or block.get("status") == "running":
+    if not _is_result(block):
         return None
     content = block.get("content", "")
     is_hosted_error = string(mapping(content).get("type")).endswith("_error")
     ok = False if is_hosted_error else marked(block)
-    return Output(string(block.get("tool_use_id")), result_data(content), ok)
+    is_interim = block.get("status") == "running"
+    return Output(string(block.get("tool_use_id")), result_data(content), ok, is_interim=is_interim)
 
 
 def _content(result: Result) -> Any:

@@ -50,6 +50,8 @@ class Output(Struct):
     name: str = ""
     error: str = ""
     """What the log says went wrong, where it says so apart from `data`."""
+    is_interim: bool = False
+    """It says that the tool is still at work, and stands only if no other result follows."""
 
 
 Part = Text | Call | Output
@@ -95,12 +97,10 @@ def text_of(content: object) -> str:
 def result_data(content: Any) -> Any:
     """A result's content: text where it is made of content blocks, else as it stands."""
     blocks = content if isinstance(content, list) else [content]
-    if not blocks or not all(map(_is_block, blocks)):
+    is_typed = all(isinstance(mapping(block).get("type"), str) for block in blocks)
+    if not is_typed or not any(map(_is_block, blocks)):
         return content
-    return "\n".join(
-        block["text"] if isinstance(block.get("text"), str) else f"[{block['type']}]"
-        for block in blocks
-    )
+    return "\n".join(map(_result_text, blocks))
 
 
 def as_text(value: Any) -> str:
@@ -130,6 +130,12 @@ def _block_text(block: object) -> str:
     if string(block.get("type")) in _UNSPOKEN or block.get("thought"):
         return ""
     return string(first(block, "text", "refusal"))
+
+
+def _result_text(block: Json) -> str:
+    if not _is_block(block):
+        return as_text(block)
+    return block["text"] if isinstance(block.get("text"), str) else f"[{block['type']}]"
 
 
 def _is_block(block: object) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.models import InitializationOptions
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
@@ -75,7 +75,11 @@ class Gateway(Server[Any]):
             with suppress(Exception), anyio.move_on_after(1):
                 await session.send_tool_list_changed()
 
-    async def _list_tools(self, request: Request, _: object) -> types.ListToolsResult:
+    async def _list_tools(
+        self, request: Request, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "The list has one page, so it gave no cursor.")
         profile = self._callers.identity(request).profile
         if not _is_modern(request):
             self._remember(request)

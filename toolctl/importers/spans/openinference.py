@@ -17,12 +17,13 @@ from toolctl.importers.values import embedded
 from toolctl.providers.parts import Json, Part, first, mapping, said, string
 
 NAME = "openinference"
+_HIDDEN = "__REDACTED__"
 
 
 def tool_use(span: Span) -> ToolUse | None:
-    attributes = span.attributes
     if _kind(span) != "TOOL":
         return None
+    attributes = _recorded(span)
     name = string(first(attributes, "tool.name", "gen_ai.tool.name")) or span.name
     output = output_of(span, first(attributes, "output.value", default=UNSET))
     call_id = string(first(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id"))
@@ -36,17 +37,21 @@ def tool_use(span: Span) -> ToolUse | None:
 
 
 def exchange(span: Span) -> Exchange | None:
-    attributes = span.attributes
+    if _kind(span) not in ("AGENT", "LLM"):
+        return None
+    attributes = _recorded(span)
     if _kind(span) == "AGENT":
         asked, answered = (embedded(attributes.get(f"{end}.value")) for end in ("input", "output"))
         given, produced = said("user", string(asked)), said("assistant", string(answered))
         return Exchange(given, produced, [], is_model=False)
-    if _kind(span) != "LLM":
-        return None
     schemas = [tool.get("tool.json_schema") for tool in numbered(attributes, "llm.tools")]
     given, produced = (_parts(attributes, f"llm.{end}_messages") for end in ("input", "output"))
     tools = definitions_in(schemas)
     return Exchange(given, produced, tools, is_model=True) if given or produced or tools else None
+
+
+def _recorded(span: Span) -> Json:
+    return {key: value for key, value in span.attributes.items() if value != _HIDDEN}
 
 
 def _kind(span: Span) -> str:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from msgspec import UNSET
 
+from toolctl.contracts.building import tools_from_definitions
 from toolctl.importers.building import Origin, RunBuilder, as_background
 from toolctl.importers.definitions import name_of
 from toolctl.importers.spans import exported, genai, langsmith, openinference
@@ -128,14 +129,24 @@ def _beside(uses: dict[str, ToolUse], said: list[_Timed], offered: dict[str, Jso
         for key, call in calls.items()
         if key not in counts
         and call.name not in unnumbered
-        and (_cannot_run(call, offered) or outputs.get(key, Output("")).ok is False)
+        and (_cannot_run(call, offered) or _is_error(outputs.get(key, Output(""))))
     }
     return [item for item in said if isinstance(item[2], Text) or item[2].id in refused]
 
 
 def _cannot_run(call: Call, offered: dict[str, Json]) -> bool:
-    is_garbled = isinstance(embedded(call.args), str) and bool(call.args) and not call.freeform
+    """Any other call without a span may be a handoff, or one that was simply not traced."""
+    args = embedded(call.args)
+    if call.name in offered and isinstance(args, dict):
+        tools = tools_from_definitions([offered[call.name]], call.name).values()
+        schemas = (tool.input_schema for tool in tools if tool.input_schema)
+        return any(not schema.fault and not schema.accepts(args) for schema in schemas)
+    is_garbled = isinstance(args, str) and bool(args) and not call.freeform
     return is_garbled or (bool(offered) and call.name not in offered)
+
+
+def _is_error(output: Output) -> bool:
+    return output.ok is False or as_text(output.data)[:5].lower() == "error"
 
 
 def _number(uses: Collection[ToolUse], calls: dict[str, Call]) -> None:

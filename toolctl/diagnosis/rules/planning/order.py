@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from toolctl.checks.prerequisites import Done, unmet_prerequisite
+from toolctl.checks.result import unwrapped
 from toolctl.diagnosis.language.error_texts import says_call_failed, says_unable
 from toolctl.diagnosis.language.words import any_of, as_written, spelt_out, word_set
 from toolctl.diagnosis.rules.as_sent import NOT_THE_CALLS_FAULT
@@ -166,7 +167,7 @@ def _unmet(story: Story, call: Call, done: dict[str, list[Call]]) -> tuple[str, 
         return None
     if contract.requires and call.args_text:
         earlier = (each for need in contract.requires for each in done[need.tool][-200:])
-        made = [Done(each.tool.name, each.args, each.data) for each in earlier]
+        made = [Done(each.tool.name, each.args, unwrapped(each.data)) for each in earlier]
         failure = unmet_prerequisite(contract, call.args, made)
         return (failure.message, True) if failure else None
     needed = _named_as_first(story, contract.description, contract.name)
