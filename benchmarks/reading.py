@@ -130,11 +130,13 @@ class Bench:
         report_speedup("Two Dask workers", "one process", comparison, at_least=1)
 
     def tenfold(self):
-        """Takes 5 GB of disk. It is timed once, between two runs of the smaller trace."""
+        """Takes 5 GB of disk. Each round is set against two runs of the smaller trace."""
         large = diagnose(write_traces(self._folder / "large.jsonl", 10 * MILLION))
         usual = diagnose(self._usual)
-        before, ours, after = (each.seconds(of_cpu=self._of_cpu) for each in (usual, large, usual))
-        report_time("10M lines", "1M lines", Comparison([ours, ours], [before, after]), at_most=11)
+        turns = (usual, large, usual) * self._rounds
+        times = [each.seconds(of_cpu=self._of_cpu) for each in turns]
+        around = [(one + other) / 2 for one, other in zip(times[::3], times[2::3], strict=True)]
+        report_time("10M lines", "1M lines", Comparison(times[1::3], around), at_most=11)
         report_memory(large, under=1000)
 
     @cached_property

@@ -1,5 +1,6 @@
 """Writes synthetic traces like a busy gateway's: conversations that interleave, and lone calls."""
 
+import os
 import random
 from itertools import count, islice
 from pathlib import Path
@@ -37,6 +38,7 @@ def write_traces(path: Path, lines: int, *, open_runs: int = 50, calls: int | No
     with path.open("wb") as file:
         for copy in range(lines // FRESH_LINES):
             file.write(text.replace(b'"run":"', b'"run":"%d-' % copy))
+        os.fsync(file.fileno())  # Or the writing goes on while the reading is timed.
     return path
 
 

@@ -75,8 +75,10 @@ def expected(logs):
     return runs, report
 
 
-def test_spilling_to_disk_changes_nothing(logs, expected, monkeypatch):
+@pytest.mark.parametrize("most_open", [1, 128])
+def test_spilling_to_disk_changes_nothing(logs, expected, monkeypatch, most_open):
     monkeypatch.setattr(piles, "_HELD_BYTES", 50_000)
+    monkeypatch.setattr(piles, "_MOST_OPEN", most_open)
     assert outcome(logs) == expected
 
 

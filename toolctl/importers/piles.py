@@ -4,8 +4,10 @@ A run has no last line to wait for, so its records go to one of many buckets, ch
 and on to disk as memory fills. Each bucket then holds whole runs, and is small enough to read.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 from zlib import crc32
@@ -21,7 +23,7 @@ from toolctl.trace.events import Event
 
 BUCKETS = 1024
 _HELD_BYTES = 32_000_000
-_BATCH_BYTES = 100_000
+_MOST_OPEN = 128
 
 
 class _Head(msgspec.Struct, gc=False):
@@ -119,22 +121,31 @@ class Pile:
             self.store()
 
 
-def batches(piles: Sequence[Buckets]) -> Iterator[tuple[float, bytes]]:
-    """Whole buckets, a few at a time, each with the share of the buckets that it completes."""
+def batches(piles: Sequence[Buckets]) -> Iterator[tuple[float, list[bytes]]]:
+    """Each bucket's pieces, with the share of the buckets that it completes."""
     buckets = sorted({bucket for pile in piles for bucket in pile})
-    batch: list[bytes] = []
-    size = 0
-    for done, bucket in enumerate(buckets, 1):
-        pieces = [_fetched(piece) for pile in piles for piece in pile.get(bucket, ())]
-        batch, size = batch + pieces, size + sum(map(len, pieces))
-        if size >= _BATCH_BYTES or done == len(buckets):
-            yield done / len(buckets), b"".join(batch)
-            batch, size = [], 0
+    with closing(_Fetcher()) as fetcher:
+        for done, bucket in enumerate(buckets, 1):
+            pieces = (piece for pile in piles for piece in pile.get(bucket, ()))
+            yield done / len(buckets), list(map(fetcher.fetch, pieces))
 
 
-def _fetched(piece: bytes | _Stored) -> bytes:
-    if isinstance(piece, bytes):
-        return piece
-    with open(piece.path, "rb", buffering=0) as file:
-        file.seek(piece.offset)
-        return file.read(piece.size)
+class _Fetcher:
+    """Every bucket has a piece in every file, so as many as is safe are kept open."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, int] = {}
+
+    def fetch(self, piece: bytes | _Stored) -> bytes:
+        if isinstance(piece, bytes):
+            return piece
+        path, offset, size = piece
+        if path not in self._open:
+            if len(self._open) >= _MOST_OPEN:
+                os.close(self._open.popitem()[1])
+            self._open[path] = os.open(path, os.O_RDONLY)
+        return os.pread(self._open[path], size, offset)
+
+    def close(self) -> None:
+        while self._open:
+            os.close(self._open.popitem()[1])

@@ -63,15 +63,18 @@ def rows_of_lines(
     ]
 
 
-def runs_in(batch: bytes, sources: Sequence[str], report: ReadReport) -> Iterator[RecordedRun]:
+def runs_in(
+    batch: list[bytes], sources: Sequence[str], report: ReadReport
+) -> Iterator[RecordedRun]:
     """The runs in rows that hold all their records.
 
     Each is parsed only when it is wanted, so it is judged while the processor's cache holds it.
     """
     by_run: defaultdict[bytes, list[bytes]] = defaultdict(list)
-    for row in batch.split(b"\n")[:-1]:
-        run, _, text = row.partition(b"\t")
-        by_run[run].append(text)
+    for piece in batch:
+        for row in piece.split(b"\n")[:-1]:
+            run, _, text = row.partition(b"\t")
+            by_run[run].append(text)
     for texts in by_run.values():
         try:
             rows = list(map(_decode, texts)) if len(texts) > 1 else [_decode(texts[0])]
