@@ -20,4 +20,6 @@ if __name__ == "__main__":
     _provide_toolctl()
     from toolctl.handlers.worker import Worker
 
-    Worker(int(sys.argv.pop())).serve()
+    requests, replies = map(int, sys.argv[1:])
+    del sys.argv[1:]
+    Worker(requests, replies).serve()

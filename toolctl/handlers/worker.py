@@ -1,4 +1,4 @@
-"""The worker's side: it answers requests, one JSON line each, on a socket of its own.
+"""The worker's side: it answers requests, one JSON line each, on pipes of its own.
 
 Stdout and stderr are not part of the protocol, so a handler can print what it likes.
 """
@@ -25,11 +25,12 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Worker:
-    def __init__(self, channel: int) -> None:
-        os.set_inheritable(channel, False)
+    def __init__(self, requests: int, replies: int) -> None:
+        os.set_inheritable(requests, False)
+        os.set_inheritable(replies, False)
         self.cancelled = False
-        self._requests = open(channel, "rb")  # noqa: SIM115 - open for the life of the process
-        self._replies = open(channel, "wb", closefd=False)  # noqa: SIM115
+        self._requests = open(requests, "rb")  # noqa: SIM115 - open for the life of the process
+        self._replies = open(replies, "wb")  # noqa: SIM115
         self._sending = threading.Lock()
         self._folder = os.getcwd()
         self._pid = os.getpid()
