@@ -1,6 +1,5 @@
 """Shows the findings of `validate`: as text with source lines, as JSON, or for GitHub."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +15,6 @@ from toolctl.model.text import counted, listed, printable
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "cyan"}
 _NOTES_PER_CODE = 3
 _WIDTH = 100
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def show_findings(
@@ -93,9 +91,10 @@ def _excerpt(line: str, at: Location) -> tuple[str, int, int]:
 
 def _lines(file: Path) -> list[str]:
     try:
-        return _LINE_END.split(read_text(file, limits.CONFIG_BYTES)) if file.is_file() else []
+        text = read_text(file, limits.CONFIG_BYTES) if file.is_file() else ""
     except InputError:
         return []
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _say_summary(findings: Sequence[Problem], tools: int) -> None:

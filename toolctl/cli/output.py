@@ -80,7 +80,7 @@ def _write(stream: TextIO, spans: Sequence[Span]) -> None:
         # GitHub's runner would take such a line for a command of its own.
         if os.environ.get("GITHUB_ACTIONS"):
             line = _without_workflow_commands(line)
-        print(line, file=stream)
+        stream.write(line + "\n")
 
 
 def _without_workflow_commands(text: str) -> str:

@@ -62,8 +62,8 @@ def read_document(file: Path) -> Document:
 
 def parse_document(text: str, file: Path) -> Document:
     """Raises ConfigError if `text` cannot be read at all. Duplicate keys are only recorded."""
-    builder = _Builder(yaml.parse(_json_as_yaml(text), _SCANNER), file)
     try:
+        builder = _Builder(iter(_SCANNER(_json_as_yaml(text)).get_event, None), file)
         data, marks = builder.document()
     except yaml.YAMLError as error:
         raise ConfigError([_syntax_problem(error, text, file)]) from None
@@ -90,23 +90,30 @@ class _Builder:
         return found
 
     def _node(self, event: Any, depth: int) -> tuple[Any, _Marks | None]:
-        kind = type(event)
-        if kind is yaml.AliasEvent:
+        if type(event) is yaml.AliasEvent:
             return self._alias(event, depth)
+        if event.anchor:
+            return self._anchored(event, depth)
+        return self._value(event, depth)
+
+    def _anchored(self, event: Any, depth: int) -> tuple[Any, _Marks | None]:
+        """Its weight and height are kept, as each alias of it adds them again."""
         weight_before, deepest_before = self._weight, self._deepest
         self._deepest = depth
-        node: tuple[Any, _Marks | None]
-        if kind is yaml.ScalarEvent:
-            self._weight += 1 + len(event.value) // 16
-            node = self._scalar(event), None
-        else:
-            self._grow(event, 1, depth)
-            node = self._mapping(depth) if kind is yaml.MappingStartEvent else self._list(depth)
-        if event.anchor:
-            weight, height = self._weight - weight_before, self._deepest - depth
-            self._anchors[event.anchor] = node[0], node[1], weight, height
+        value, marks = self._value(event, depth)
+        weight, height = self._weight - weight_before, self._deepest - depth
+        self._anchors[event.anchor] = value, marks, weight, height
         self._deepest = max(self._deepest, deepest_before)
-        return node
+        return value, marks
+
+    def _value(self, event: Any, depth: int) -> tuple[Any, _Marks | None]:
+        if type(event) is yaml.ScalarEvent:
+            self._weight += 1 + len(event.value) // 16
+            if depth > self._deepest:
+                self._deepest = depth
+            return self._scalar(event), None
+        self._grow(event, 1, depth)
+        return self._mapping(depth) if type(event) is yaml.MappingStartEvent else self._list(depth)
 
     def _alias(self, event: Any, depth: int) -> tuple[Any, _Marks | None]:
         if event.anchor not in self._anchors:
@@ -176,7 +183,7 @@ class _Builder:
                 return text
         if text in _WORDS:
             return _WORDS[text]
-        if not (_FLOAT.fullmatch(text) or _BASED_INTEGER.fullmatch(text)):
+        if text[:1].isalpha() or not (_FLOAT.fullmatch(text) or _BASED_INTEGER.fullmatch(text)):
             return text
         if len(text) <= limits.NUMBER_DIGITS and abs(number := _number(text)) != float("inf"):
             return number
@@ -197,8 +204,9 @@ def _number(text: str) -> int | float:
 
 def _span(event: Any) -> _Span:
     start, end = event.start_mark, event.end_mark
-    width = end.column - start.column if end.line == start.line else 1
-    return start.line + 1, start.column + 1, start.column + 1 + max(width, 1)
+    line, column = start.line, start.column
+    width = (end.line == line and end.column - column) or 1
+    return line + 1, column + 1, column + 1 + width
 
 
 def _json_as_yaml(text: str) -> str:

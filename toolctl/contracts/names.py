@@ -16,7 +16,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 
 def words_of(text: str) -> list[str]:
     """The lower-case words of a sentence, or of a name in any case style."""
-    return [word.lower() for word in _WORD.findall(text)]
+    return " ".join(_WORD.findall(text)).lower().split()
 
 
 def matches_any(name: str, patterns: Iterable[str]) -> bool:

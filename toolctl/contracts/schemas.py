@@ -18,6 +18,7 @@ _PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=limits.PATTERN_STEPS
 _SAME_PLACE_LISTS = ("allOf", "anyOf", "oneOf")
 _SAME_PLACE = ("if", "then", "else")
 _SAME_PLACE_MAPS = ("dependentSchemas", "dependencies")
+_APPLIES_MORE = frozenset({"$ref", *_SAME_PLACE_LISTS, *_SAME_PLACE, *_SAME_PLACE_MAPS})
 
 
 class Schema:
@@ -34,8 +35,9 @@ class Schema:
     @cached_property
     def _compiled(self) -> jsonschema_rs.Validator | ValueError:
         try:
-            if "$ref" in repr(self.json):
-                check_expansion((node for _, node in subschemas(self.json)), self._beside)
+            joints = [n for _, n in subschemas(self.json) if not _APPLIES_MORE.isdisjoint(n)]
+            if any("$ref" in joint for joint in joints):
+                check_expansion(joints, self._beside)
             return jsonschema_rs.validator_for(
                 self.json, offline=True, validate_formats=self._formats, pattern_options=_PATTERNS
             )
@@ -149,6 +151,8 @@ class Schema:
 
     def _beside(self, node: JsonSchema, *, certain: bool = False) -> list[Any]:
         """The schemas that `node` applies directly to its own value."""
+        if _APPLIES_MORE.isdisjoint(node):
+            return []
         found = [self.target(node["$ref"])] if isinstance(node.get("$ref"), str) else []
         for keyword in ("allOf",) if certain else _SAME_PLACE_LISTS:
             found += node[keyword] if isinstance(node.get(keyword), list) else []
@@ -169,6 +173,7 @@ _HOLDS_LIST = frozenset({*_SAME_PLACE_LISTS, "prefixItems", "items"})
 _HOLDS_MAP = frozenset(
     {*_SAME_PLACE_MAPS, "properties", "patternProperties", "$defs", "definitions"}
 )
+_HOLDS_ANY = _HOLDS_ONE | _HOLDS_LIST | _HOLDS_MAP
 
 
 def subschemas(
@@ -178,6 +183,8 @@ def subschemas(
     if not isinstance(node, dict):
         return
     yield path, node
+    if _HOLDS_ANY.isdisjoint(node):
+        return
     for keyword, value in node.items():
         if keyword in _HOLDS_MAP and isinstance(value, dict):
             for name, inner in value.items():

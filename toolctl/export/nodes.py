@@ -29,6 +29,9 @@ _UNKNOWN_TO = (
     ("/draft-0", {"dependentRequired", "dependentSchemas", "unevaluatedProperties"}),
     ("/2019-09/", {"prefixItems"}),
 )
+_RESPELT = frozenset(
+    {"exclusiveMinimum", "exclusiveMaximum", "items", "additionalItems", "dependencies"}
+)
 ANNOTATIONS = frozenset(
     {"title", "description", "default", "examples", "example", "$comment"}
     | {"deprecated", "readOnly", "writeOnly"}
@@ -158,13 +161,18 @@ class _Copier:
             raise _TooLargeError
         trail = (*trail, id(source))
         node = Node(path)
+        is_only_reference = self._is_old and "$ref" in source
         for keyword, value in source.items():
-            is_ignored = self._is_old and "$ref" in source and keyword not in ANNOTATIONS
-            if keyword not in self._skipped and not is_ignored:
+            if keyword in self._skipped or (is_only_reference and keyword not in ANNOTATIONS):
+                continue
+            if type(value) is str:
+                node[keyword] = value
+            else:
                 node[keyword] = _inside(
                     keyword, value, path, lambda inner, at: self._copy(inner, at, trail)
                 )
-        _upgrade(node)
+        if not _RESPELT.isdisjoint(node):
+            _upgrade(node)
         reference = source.get("$ref")
         return self._referring(node, reference, trail) if isinstance(reference, str) else node
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolctl.checks.arguments import check_arguments
 from toolctl.contracts.tools import Tool
 from toolctl.contracts.violations import violations
 from toolctl.lint.rule import Fault, tool_rule
@@ -46,6 +45,8 @@ def unfit_example(subject: Subject) -> Iterator[Fault]:
 
 
 def _faults(tool: Tool, example: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], str, str]]:
+    from toolctl.checks.arguments import check_arguments
+
     expect = example.get("expect", {})
     code = expect.get("code")
     if code is not None and code not in CALL_CODES:
