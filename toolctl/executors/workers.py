@@ -22,7 +22,7 @@ from toolctl.model import limits
 
 _PACKAGE = Path(toolctl.__file__).parent
 _CHUNK = 1 << 16
-_QUICK_SECONDS = 0.0003
+_QUICK_SECONDS = 0.001
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
