@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import sys
 import uuid
 from dataclasses import dataclass
 from decimal import Decimal
@@ -136,3 +137,22 @@ def test_a_result_keeps_its_type_and_fits_max_output(returning, value, most):
 )
 def test_fails_when_takes_any_schema(returning, schema, value):
     assert not returning({"errors": value}, fails_when={"errors": schema}).ok
+
+
+@pytest.mark.parametrize("door", ["python", "command"])
+@pytest.mark.parametrize(
+    ("start", "keys", "expected"),
+    [
+        ({"id": [1], "ok": False, "error": "no disk"}, {}, "tool-error failed"),
+        ({"job": {"state": "lost"}}, {"fails_when": {"job.state": "lost"}}, "tool-error failed"),
+        ({"ok": True, "last": {"ok": False}}, {}, "ok"),
+        ({"ok": False}, {"fails_when": False}, "ok"),
+    ],
+)
+def test_a_result_too_large_to_keep_is_judged_by_its_start(load, door, start, keys, expected):
+    code = f"def dump():\n    return {start!r} | {{'log': 'y' * 17_000_000}}\n"
+    printing = f"{code}import json\nprint(json.dumps(dump(), indent=1))"
+    run = "handlers:dump" if door == "python" else [sys.executable, "-c", printing]
+    result = load({"tools": {"t": {"run": {door: run}, **keys}}}, code).call("t")
+    assert ending(result) == expected
+    assert result.truncated == result.ok

@@ -1,7 +1,9 @@
 """The last stage: is what came back a sound result?"""
 
 from dataclasses import replace
+from typing import Any
 
+from toolctl.checks.beginnings import leading_fields
 from toolctl.checks.result import check_output, reported_failure, unwrapped
 from toolctl.contracts.runs import Mcp
 from toolctl.contracts.tools import Tool
@@ -16,14 +18,14 @@ _CHECK_FIRST = (
 def observe_start(tool: Tool, output: Output) -> Output:
     """For a result that only starts a job. The contract's own checks wait for the last poll."""
     if tool.spots_failures:
-        output.failure = reported_failure(output.data)
+        output.failure = reported_failure(_legible(output))
     output.data = unwrapped(output.data)
     return output
 
 
 def observe(tool: Tool, output: Output) -> Output:
     data = output.data
-    output.failure = reported_failure(data, tool)
+    output.failure = reported_failure(_legible(output), tool)
     if output.failure is None and type(data) is dict and not isinstance(tool.run, Mcp):
         output.data = unwrapped(data)
         if output.data is not data and tool.fails_when and tool.fails_when.matches(output.data):
@@ -43,3 +45,10 @@ def for_effect(tool: Tool, failure: Failure) -> Failure:
     if failure.code == "http-error" and not tool.idempotent:
         return replace(failure, retryable=False)
     return failure
+
+
+def _legible(output: Output) -> Any:
+    """An object that was too large to keep may still say, at its start, that it is a failure."""
+    if output.full_size is None or not isinstance(output.data, str):
+        return output.data
+    return leading_fields(output.data) or output.data
