@@ -91,10 +91,9 @@ def _excerpt(line: str, at: Location) -> tuple[str, int, int]:
 
 def _lines(file: Path) -> list[str]:
     try:
-        text = read_text(file, limits.CONFIG_BYTES) if file.is_file() else ""
+        return read_text(file, limits.CONFIG_BYTES).split("\n") if file.is_file() else []
     except InputError:
         return []
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _say_summary(findings: Sequence[Problem], tools: int) -> None:

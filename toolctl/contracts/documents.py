@@ -205,8 +205,8 @@ def _number(text: str) -> int | float:
 def _span(event: Any) -> _Span:
     start, end = event.start_mark, event.end_mark
     line, column = start.line, start.column
-    width = (end.line == line and end.column - column) or 1
-    return line + 1, column + 1, column + 1 + width
+    width = end.column - column if end.line == line else 1
+    return line + 1, column + 1, column + 1 + (width or 1)
 
 
 def _json_as_yaml(text: str) -> str:

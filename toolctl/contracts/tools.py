@@ -196,15 +196,18 @@ def _hide(node: JsonSchema, names: Mapping[str, str]) -> None:
     if isinstance(node.get("properties"), dict):
         node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}
     if isinstance(node.get("required"), list):
-        node["required"] = [name for name in node["required"] if name not in list(names)]
+        node["required"] = _without(node["required"], names)
         if not node["required"]:
             del node["required"]
     for keyword in ("dependentRequired", "dependencies"):
         if isinstance(node.get(keyword), dict):
             node[keyword] = {
-                key: [n for n in needs if n not in list(names)]
-                if isinstance(needs, list)
-                else needs
+                key: _without(needs, names) if isinstance(needs, list) else needs
                 for key, needs in node[keyword].items()
                 if key not in names
             }
+
+
+def _without(listed: list[Any], names: Mapping[str, str]) -> list[Any]:
+    hidden = list(names)  # A broken schema may list things that cannot be hashed.
+    return [name for name in listed if name not in hidden]

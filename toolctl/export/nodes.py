@@ -29,9 +29,6 @@ _UNKNOWN_TO = (
     ("/draft-0", {"dependentRequired", "dependentSchemas", "unevaluatedProperties"}),
     ("/2019-09/", {"prefixItems"}),
 )
-_RESPELT = frozenset(
-    {"exclusiveMinimum", "exclusiveMaximum", "items", "additionalItems", "dependencies"}
-)
 ANNOTATIONS = frozenset(
     {"title", "description", "default", "examples", "example", "$comment"}
     | {"deprecated", "readOnly", "writeOnly"}
@@ -171,8 +168,7 @@ class _Copier:
                 node[keyword] = _inside(
                     keyword, value, path, lambda inner, at: self._copy(inner, at, trail)
                 )
-        if not _RESPELT.isdisjoint(node):
-            _upgrade(node)
+        _upgrade(node)
         reference = source.get("$ref")
         return self._referring(node, reference, trail) if isinstance(reference, str) else node
 

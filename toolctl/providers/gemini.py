@@ -6,6 +6,7 @@ from msgspec import UNSET
 
 from toolctl.model.results import Result, text_for_model
 from toolctl.providers.parts import (
+    RESULT_WRAPPERS,
     Call,
     Json,
     Output,
@@ -65,8 +66,7 @@ def _output(response: Json) -> Output:
     fields = mapping(data)
     if fields.get("error") and fields.get("output") is None:
         return Output(call_id, data, False, name, as_text(fields["error"]))
-    # The response must be an object, so the docs and the SDKs put other values under one key.
-    if len(fields) == 1 and next(iter(fields)) in ("output", "result", "content"):
+    if len(fields) == 1 and next(iter(fields)) in RESULT_WRAPPERS:
         (data,) = fields.values()
     return Output(call_id, data, None, name)
 

@@ -56,6 +56,9 @@ class Output(Struct):
 
 Part = Text | Call | Output
 
+RESULT_WRAPPERS = frozenset({"output", "result", "content"})
+"""Where a result must be an object, SDKs put any other value under one of these."""
+
 
 def string(value: object) -> str:
     """A name or an id, which sloppy writers give as a number or as null."""

@@ -12,6 +12,7 @@ from toolctl.diagnosis.rules.rule import Lead, kind, live_kind, rule
 from toolctl.diagnosis.story.moments import Call
 from toolctl.diagnosis.story.story import FOREIGN, MISHAPS, Story
 from toolctl.model.explanations import Explanation
+from toolctl.providers.parts import RESULT_WRAPPERS
 
 MISSING_RESULT = kind(
     "missing-result",
@@ -71,8 +72,6 @@ _CUT_MARK = re.compile(
 )
 _OPENS_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
 _LOOKUPS = word_set("get fetch retrieve lookup describe")
-_WRAPPERS = word_set("result output content")
-"""Where a result must be an object, SDKs put any other value under one of these."""
 _DECODER = JSONDecoder()
 
 
@@ -112,9 +111,9 @@ def _flaw(story: Story, call: Call) -> Lead | None:
         if _CUT_MARK.search(call.text[-160:]) and not (call.result and call.result.truncated):
             return _announced_cut(story, call)
     if contract and contract.output_schema and (failure := check_output(contract, call.data)):
-        wrappers = contract.output_schema.properties.keys() & _WRAPPERS
-        values = (unwrapped(call.data), call.text, _scalar(call.text))
-        others = (*values, *({key: value} for key in wrappers for value in values[::2]))
+        wrappers = contract.output_schema.properties.keys() & RESULT_WRAPPERS
+        values = (unwrapped(call.data), _scalar(call.text))
+        others = (call.text, *values, *({key: value} for key in wrappers for value in values))
         if all(check_output(contract, other) for other in others):
             message = failure.message.partition(" Its effect")[0]
             return _lead(story, INVALID_OUTPUT, call, message, certain=True)
