@@ -31,8 +31,8 @@ _STATE_READERS = word_set(
     "status state health job ping check poll validate verify monitor track free busy availability"
 )
 _SEARCHES = word_set("search find list grep glob query lookup ls filter")
-_THOUGHTS = word_set("think thinking sequentialthinking reflect todo plan scratchpad")
-_THOUGHT_VERBS = word_set("write update read sequential")
+_THOUGHTS = word_set("think thinking reflect todo plan scratchpad")
+_THOUGHT_VERBS = word_set("write update read")
 _ENDINGS = word_set("finish final submit done exit complete completion terminate end answer")
 _HANDOVER_VERBS = word_set("transfer handoff escalate")
 _HANDOVERS = word_set("human agent agents handoff escalate operator specialist")
@@ -155,6 +155,13 @@ def _states_schema(tool: Tool) -> bool:
     return is_given and tool.input_schema is not None and tool.input_schema.fault is None
 
 
+def _is_for_thoughts(parts: tuple[str, ...]) -> bool:
+    if not _THOUGHTS.isdisjoint(parts) and set(parts) - _THOUGHTS <= _THOUGHT_VERBS:
+        return True
+    names_a_way_of_thinking = len(parts) in (1, 2) and parts[-1].endswith("thinking")
+    return names_a_way_of_thinking and guess_effect(parts, "")[0] is None
+
+
 def _described(
     name: str, contract: Tool | None, is_configured: bool, refusal: Failure | None
 ) -> ToolFacts:
@@ -164,7 +171,7 @@ def _described(
     is_stated = contract is not None and contract.effect_is_stated
     hands_over = not words.isdisjoint(_HANDOVERS) and parts[0] in _HANDOVER_VERBS
     ends_run = hands_over or (bool(words) and words - {"task", "attempt", "mark"} <= _ENDINGS)
-    is_aside = ends_run or (not words.isdisjoint(_THOUGHTS) and words - _THOUGHTS <= _THOUGHT_VERBS)
+    is_aside = ends_run or _is_for_thoughts(parts)
     if contract is not None and is_stated:
         effect = "read" if contract.effect == "read" else "write"
     elif is_aside:
